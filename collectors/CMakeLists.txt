@@ -1,0 +1,4 @@
+add_subdirectory(probe)
+
+dwell_library(dwell-collectors arena perf proc recorder)
+target_link_libraries(dwell-collectors PUBLIC dwell-core)

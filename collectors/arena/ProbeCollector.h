@@ -1,0 +1,39 @@
+#pragma once
+
+#include "collectors/recorder/Collector.h"
+#include "core/builders/ThreadDirectory.h"
+
+#include <memory>
+
+namespace dwell {
+
+// Collects what instrumented processes write to the probe's shared memory. It also finds, by itself, the
+// shared memory of any live process in the directory. Give it its turn after the sources that report threads.
+class ProbeCollector : public Collector {
+public:
+    static constexpr std::int64_t DefaultBufferBytes = std::int64_t{48} << 20;
+
+    ProbeCollector(SessionBuilder& builder, ThreadDirectory& directory);
+    ~ProbeCollector() override;
+
+    struct Inheritance {
+        int descriptor;       // close-on-exec: the child must clear that, and keep the number
+        std::string variable; // NAME=VALUE
+    };
+
+    // Makes shared memory that is already enabled, for a process about to be launched and its descendants.
+    Inheritance prepareLaunch(std::int64_t bufferBytes = DefaultBufferBytes);
+
+    // Looks for the probe in a running process now. Throws Error if another recorder has it.
+    void attach(int pid);
+
+    Nanos poll(Nanos now) override;
+    void prepareCommit(Nanos now) override;
+    void finish(Nanos end) override;
+
+private:
+    class State;
+    std::unique_ptr<State> m_state;
+};
+
+} // namespace dwell

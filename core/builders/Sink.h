@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/model/Catalog.h"
+
+#include <utility>
+
+namespace dwell {
+
+// What changed in the catalog since the last commit. Names, tracks, lanes and gaps are only ever added.
+struct CatalogChanges {
+    SessionInfo info;
+    std::vector<std::string> names;
+    std::vector<std::pair<ProcessId, Process>> processes;
+    std::vector<std::pair<ThreadId, Thread>> threads;
+    std::vector<Track> tracks;
+    std::vector<Lane> lanes; // without totals, which the sink works out
+    std::vector<Gap> gaps;
+    std::vector<std::pair<TrackId, std::vector<OpenSpan>>> openSpans; // replacing those of each track
+};
+
+// Where a session goes. Calls come from one thread, and throw Error once the sink has failed.
+class Sink {
+public:
+    virtual ~Sink() = default;
+
+    // The next events of a lane. They never cross a multiple of ChunkSize.
+    virtual void append(LaneId lane, const Track& track, Events events) = 0;
+
+    // Makes everything so far visible and safe. The commit whose state is not Recording is the last, and
+    // returns when the session is stored.
+    virtual void commit(CatalogChanges changes) = 0;
+};
+
+} // namespace dwell

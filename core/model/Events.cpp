@@ -1,0 +1,48 @@
+#include "core/model/Events.h"
+
+namespace dwell {
+namespace {
+
+template <typename Item>
+void appendColumn(std::vector<Item>& column, std::size_t size, const std::vector<Item>& later,
+                  const Item& absent = {})
+{
+    if (later.empty())
+        return;
+    column.resize(size, absent);
+    column.insert(column.end(), later.begin(), later.end());
+}
+
+} // namespace
+
+void Events::append(const Event& event, std::string_view text)
+{
+    if (!text.empty())
+        appendSparse(texts, std::string{text}, {});
+    append(event);
+}
+
+void Events::append(const Events& later)
+{
+    const std::size_t before = size();
+    appendColumn(starts, before, later.starts);
+    appendColumn(ends, before, later.ends);
+    appendColumn(names, before, later.names);
+    appendColumn(childTimes, before, later.childTimes);
+    appendColumn(values, before, later.values, NoValue);
+    appendColumn(tags, before, later.tags);
+    appendColumn(texts, before, later.texts);
+}
+
+std::size_t Events::byteSize() const
+{
+    std::size_t bytes = sizeof(Events) + texts.capacity() * sizeof(std::string) +
+                        (starts.capacity() + ends.capacity() + childTimes.capacity()) * sizeof(Nanos) +
+                        values.capacity() * sizeof(Value) +
+                        (names.capacity() + tags.capacity()) * sizeof(NameId);
+    for (const std::string& each : texts)
+        bytes += each.size();
+    return bytes;
+}
+
+} // namespace dwell

@@ -1,0 +1,98 @@
+#pragma once
+
+#include "core/base/Time.h"
+#include "core/model/Ids.h"
+
+#include <bit>
+#include <limits>
+#include <string>
+#include <vector>
+
+namespace dwell {
+
+// An integer, except on Levels tracks, where it holds the bits of a double.
+using Value = std::int64_t;
+constexpr Value NoValue = std::numeric_limits<Value>::min();
+
+constexpr Value fromLevel(double level)
+{
+    // The bits of -0.0 are those of NoValue.
+    return level == 0 ? 0 : std::bit_cast<Value>(level);
+}
+
+constexpr double toLevel(Value value)
+{
+    return std::bit_cast<double>(value);
+}
+
+// A span, or a point when start == end.
+struct Event {
+    Nanos start = 0;
+    Nanos end = 0;
+    NameId name = NameId::None;
+    NameId tag = NameId::None;
+    Nanos childTime = 0; // spent in the zones directly inside it
+    Value value = NoValue;
+
+    Nanos duration() const { return end - start; }
+    Nanos selfTime() const { return duration() - childTime; }
+    TimeRange range() const { return {start, end}; }
+    bool operator==(const Event&) const = default;
+};
+
+// Consecutive events of one lane, by column. They never overlap, so starts and ends are both sorted.
+// The last four columns stop after their last entry that is not the default; read them through the accessors.
+struct Events {
+    std::vector<Nanos> starts;
+    std::vector<Nanos> ends;
+    std::vector<NameId> names;
+    std::vector<Nanos> childTimes;
+    std::vector<Value> values;
+    std::vector<NameId> tags;
+    std::vector<std::string> texts;
+
+    std::size_t size() const { return starts.size(); }
+    bool isEmpty() const { return starts.empty(); }
+
+    Nanos duration(std::size_t index) const { return ends[index] - starts[index]; }
+    Nanos childTime(std::size_t index) const { return index < childTimes.size() ? childTimes[index] : 0; }
+    Value value(std::size_t index) const { return index < values.size() ? values[index] : NoValue; }
+    NameId tag(std::size_t index) const { return index < tags.size() ? tags[index] : NameId::None; }
+    std::string_view text(std::size_t index) const
+    {
+        return index < texts.size() ? std::string_view{texts[index]} : std::string_view{};
+    }
+
+    Event operator[](std::size_t index) const
+    {
+        return {starts[index], ends[index], names[index], tag(index), childTime(index), value(index)};
+    }
+
+    void append(const Event& event)
+    {
+        if (event.childTime != 0)
+            appendSparse<Nanos>(childTimes, event.childTime, 0);
+        if (event.value != NoValue)
+            appendSparse(values, event.value, NoValue);
+        if (event.tag != NameId::None)
+            appendSparse(tags, event.tag, NameId::None);
+        starts.push_back(event.start);
+        ends.push_back(event.end);
+        names.push_back(event.name);
+    }
+
+    void append(const Event& event, std::string_view text);
+    void append(const Events& later);
+    std::size_t byteSize() const;
+
+private:
+    template <typename Item>
+    void appendSparse(std::vector<Item>& column, Item item, const Item& absent)
+    {
+        if (column.size() < size())
+            column.resize(size(), absent);
+        column.push_back(std::move(item));
+    }
+};
+
+} // namespace dwell

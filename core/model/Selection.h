@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/base/Time.h"
+#include "core/model/Ids.h"
+
+#include <optional>
+#include <vector>
+
+namespace dwell {
+
+// What an analysis or a view looks at. Each part that is set narrows it; the default is everything.
+struct Selection {
+    std::optional<TimeRange> range; // on the session's clock, not counted from its start
+    std::vector<ThreadId> threads;  // sorted; empty means all
+    std::optional<NameId> zone;     // zones or frames of this name
+    std::optional<NameId> tag;      // zones with this tag, and those inside them
+
+    // Spans that last at least `begin` and less than `end`: a stretch of a histogram.
+    std::optional<TimeRange> durations;
+
+    TimeRange rangeOrAll() const { return range.value_or(AllTime); }
+    bool includes(ThreadId thread) const
+    {
+        return threads.empty() || std::binary_search(threads.begin(), threads.end(), thread);
+    }
+    bool picksSpans() const { return zone || tag || durations; }
+    bool operator==(const Selection&) const = default;
+};
+
+} // namespace dwell

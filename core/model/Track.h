@@ -1,0 +1,66 @@
+#pragma once
+
+#include "core/base/Units.h"
+#include "core/model/Ids.h"
+
+#include <optional>
+#include <string_view>
+
+namespace dwell {
+
+// How to read the events of a track.
+enum class Shape {
+    Spans,   // something held from start to end; the value is an annotation
+    Amounts, // the value accrued at unknown moments between start and end; none accrued between events
+    Levels,  // points; the value, a double, holds until the next point
+    Marks,   // points that only mark a moment
+};
+
+enum class Role {
+    // Of a thread. Tracks with the same role add up.
+    Zones,    // a lane per depth
+    Messages, // Marks with text
+    Running,  // Spans whose value is the CPU, or Amounts of time
+    Runnable, // Spans whose value is the ThreadId of the waker if known, or Amounts of time
+
+    // Of a process.
+    Frames, // named
+    Plot,   // named
+    ProcessCpu,
+    Memory, // resident
+    MinorFaults,
+    MajorFaults,
+    ReadBytes,
+    WrittenBytes,
+    VoluntarySwitches,
+    InvoluntarySwitches,
+
+    // Of all recorded processes together, one event per polling interval.
+    TotalCpu,
+
+    // Of one CPU of the machine.
+    CpuBusy,
+    CpuSteal,
+};
+
+enum class Source {
+    Probe,
+    Proc,        // polling /proc and CPU clocks
+    Switches,    // perf switch records
+    Tracepoints, // scheduler tracepoints
+};
+
+struct Track {
+    Role role = Role::Zones;
+    Shape shape = Shape::Spans;
+    Source source = Source::Probe;
+    std::optional<ProcessId> process; // set for a thread's tracks too
+    std::optional<ThreadId> thread;
+    std::optional<int> cpu;
+    NameId name = NameId::None;
+};
+
+std::string_view titleOf(Role role);
+Unit unitOf(Role role);
+
+} // namespace dwell

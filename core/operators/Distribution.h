@@ -1,0 +1,79 @@
+#pragma once
+
+#include "core/lanes/LaneStore.h"
+
+#include <span>
+
+namespace dwell {
+
+// An exact distribution of durations. Spans that fit into T nanoseconds have at most sqrt(2T) distinct
+// durations, which keeps it small.
+class Distribution {
+public:
+    Distribution() = default;
+    // The durations must be distinct and ascending.
+    explicit Distribution(std::vector<DurationCount> durations);
+
+    std::span<const DurationCount> durations() const { return m_durations; }
+    std::int64_t count() const { return m_count; }
+    bool isEmpty() const { return m_count == 0; }
+
+    // These need a distribution that is not empty.
+    Nanos min() const { return m_durations.front().duration; }
+    Nanos max() const { return m_durations.back().duration; }
+    double mean() const;
+    double deviation() const; // of the population
+    // By nearest rank: 990 is p99. Whole numbers keep rounding from moving the rank.
+    Nanos quantile(int perMille) const;
+
+    // How many last at least range.begin and less than range.end.
+    std::int64_t countIn(TimeRange range) const;
+
+private:
+    std::vector<DurationCount> m_durations;
+    std::int64_t m_count = 0;
+};
+
+// Collects a Distribution in one pass.
+class DurationCounter {
+public:
+    void add(Nanos duration, std::int64_t count = 1)
+    {
+        if (m_used * 2 >= m_slots.size()) [[unlikely]]
+            grow();
+        const std::size_t mask = m_slots.size() - 1;
+        std::size_t index = std::size_t((std::uint64_t(duration) * 0x9e3779b97f4a7c15) >> m_shift);
+        while (m_slots[index].duration != duration) {
+            if (m_slots[index].count == 0) {
+                m_slots[index].duration = duration;
+                ++m_used;
+                break;
+            }
+            index = (index + 1) & mask;
+        }
+        m_slots[index].count += count;
+    }
+    void add(const DurationCounter& other);
+
+    std::size_t distinctCount() const { return m_used; }
+    std::vector<DurationCount> sorted() const;
+
+private:
+    void grow();
+
+    std::vector<DurationCount> m_slots; // open addressing; a free slot has a count of 0
+    std::size_t m_used = 0;
+    int m_shift = 0;
+};
+
+enum class Binning { Linear, Logarithmic };
+
+struct Bin {
+    TimeRange durations;
+    std::int64_t count = 0;
+};
+
+// At most `binCount` adjacent bins from the minimum to the maximum.
+std::vector<Bin> histogramOf(const Distribution& distribution, Binning binning, int binCount);
+
+} // namespace dwell

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/lanes/LaneQueries.h"
+#include "core/model/Selection.h"
+
+#include <stop_token>
+
+namespace dwell {
+
+// The tracks with this role that the selection's threads own, or that their processes own.
+std::vector<TrackId> selectedTracks(const Snapshot& data, const Selection& selection, Role role);
+
+// Decides which finished spans of one slice have the selection's name, durations and tag.
+class SpanFilter {
+public:
+    SpanFilter(const Snapshot& data, const Selection& selection, LaneId lane, const Slice& slice);
+
+    bool accepts(std::size_t index) const;
+
+private:
+    const Selection& m_selection;
+    const Events& m_events;
+    std::vector<TimeRange> m_tagged; // the enclosing zones that have the tag
+};
+
+struct SpanRef {
+    LaneId lane{};
+    std::int64_t index = 0;
+    Event event;
+
+    bool operator==(const SpanRef&) const = default;
+};
+
+enum class Direction { Forward, Backward };
+
+// The selected zone or frame that comes next by (start, lane, index). With no `from`, the first or the last.
+std::optional<SpanRef> findSpan(const Snapshot& data, const Selection& selection,
+                                const std::optional<SpanRef>& from, Direction direction,
+                                std::stop_token stop);
+
+// The selected zones or frames that last longest, longest first.
+std::vector<SpanRef> longestSpans(const Snapshot& data, const Selection& selection, Role role,
+                                  std::size_t limit, std::stop_token stop);
+
+// Where the selected spans of one lane lie within `window`, merged where less than `grain` apart.
+std::vector<TimeRange> selectedStretches(const Snapshot& data, const Selection& selection, LaneId lane,
+                                         TimeRange window, Nanos grain, std::stop_token stop);
+
+} // namespace dwell

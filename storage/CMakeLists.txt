@@ -1,0 +1,8 @@
+find_package(SQLite3 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(Zstd REQUIRED IMPORTED_TARGET libzstd)
+
+dwell_library(dwell-storage codec session export)
+target_link_libraries(dwell-storage PUBLIC dwell-core PRIVATE SQLite::SQLite3 PkgConfig::Zstd nlohmann_json::nlohmann_json)
+target_compile_options(dwell-storage PRIVATE $<$<CONFIG:Release>:-O3>)

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/model/Table.h"
+
+namespace dwell {
+
+// For people: aligned columns with units, then the notes. A table without key columns has one row, and is
+// written as a list.
+std::string toText(const Table& table);
+
+// RFC 4180, with raw numbers. Text that a spreadsheet would run as a formula gets a leading apostrophe.
+std::string toCsv(const Table& table);
+
+// {"rows": [{COLUMN: VALUE}], "notes": [TEXT]}
+std::string toJson(const Table& table);
+
+} // namespace dwell
