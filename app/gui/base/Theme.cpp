@@ -1,0 +1,61 @@
+#include "app/gui/base/Theme.h"
+
+#include <QPalette>
+
+namespace dwell {
+namespace {
+
+Theme themeOn(const QColor& background, const QColor& text)
+{
+    Theme theme;
+    theme.isDark = background.lightness() < text.lightness();
+    const auto pick = [&](QRgb light, QRgb dark) { return QColor{theme.isDark ? dark : light}; };
+    theme.background = background;
+    theme.panel = mix(background, text, 0.05);
+    theme.grid = mix(background, text, 0.12);
+    theme.text = text;
+    theme.mutedText = mix(background, text, 0.62);
+    theme.accent = pick(0x1f6fd6, 0x6cb0ff);
+    theme.series = pick(0x4c7fb8, 0x6f9fd2);
+    theme.running = pick(0x3f9e57, 0x4cb067);
+    theme.runnable = pick(0xeba421, 0xe8a733);
+    theme.sleeping = mix(background, text, 0.14);
+    theme.unknown = mix(background, text, 0.5);
+    return theme;
+}
+
+} // namespace
+
+Theme Theme::of(const QPalette& palette)
+{
+    return themeOn(palette.color(QPalette::Active, QPalette::Base),
+                   palette.color(QPalette::Active, QPalette::Text));
+}
+
+Theme Theme::paper()
+{
+    return themeOn(Qt::white, QColor{0x1c1f24});
+}
+
+QColor Theme::spanColor(std::string_view name) const
+{
+    // FNV-1a, because qHash and std::hash may differ between runs and releases.
+    std::uint64_t hash = 0xcbf29ce484222325;
+    for (const char letter : name)
+        hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001b3;
+    hash = (hash ^ (hash >> 32)) * 0x9e3779b97f4a7c15;
+
+    const int hue = 24 + int((hash >> 40) % 296); // leaves out red
+    const int shade = int((hash >> 32) % 3);
+    return (isDark ? QColor::fromHsl(hue, 84, 80 + shade * 9) : QColor::fromHsl(hue, 112, 174 + shade * 10))
+        .toRgb();
+}
+
+QColor mix(const QColor& from, const QColor& to, double share)
+{
+    const auto between = [share](int first, int second) { return qRound(first + (second - first) * share); };
+    return {between(from.red(), to.red()), between(from.green(), to.green()),
+            between(from.blue(), to.blue())};
+}
+
+} // namespace dwell
