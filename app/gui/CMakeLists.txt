@@ -8,7 +8,7 @@ target_link_libraries(dwell-window
     PRIVATE Qt6::Svg QCustomPlotQt6::QCustomPlotQt6)
 
 file(GLOB icons CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/icons/*.svg)
-qt_add_resources(dwell-window icons BASE ${PROJECT_SOURCE_DIR}/resources FILES ${icons})
+qt_add_resources(dwell-window icons PREFIX / BASE ${PROJECT_SOURCE_DIR}/resources FILES ${icons})
 
 add_executable(dwell-gui main.cpp)
 target_link_libraries(dwell-gui PRIVATE dwell-window)
