@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/base/Time.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace dwell {
+
+struct RecordOptions {
+    std::string output; // empty: a name that does not exist yet
+    bool force = false;
+    std::vector<std::string> command;
+    std::optional<int> pid;
+    std::optional<Nanos> duration;
+    bool follow = false;
+    std::string directory;
+    std::vector<std::string> environment; // NAME=VALUE
+    std::optional<std::int64_t> bufferBytes;
+    std::string level = "auto"; // the highest to try: "auto", "tracepoints", "switches" or "proc"
+    bool quiet = false;
+};
+
+// `dwell record`. Returns the exit status and throws nothing.
+int runRecord(const RecordOptions& options);
+
+} // namespace dwell
