@@ -20,8 +20,48 @@ public:
     // Does nothing if the end is known already.
     void threadEnded(ThreadId thread, Nanos time);
 
+    // For a source that sees the very moment. The thread takes its creator's name, and a process its
+    // parent's.
+    ThreadId threadCreated(int pid, int tid, Nanos time, std::optional<ThreadId> creator);
+    // Overrides any other end. The process ends with its last thread.
+    void threadExited(ThreadId thread, Nanos time);
+
+    // For a source that polls: the thread exists now, and did not before `earliestStart`.
+    ThreadId threadFound(int pid, int tid, Nanos earliestStart);
+    // The kernel has let go of the ids, so whoever is found with them next is another.
+    void threadVanished(ThreadId thread, Nanos time);
+    void processVanished(ProcessId process, Nanos time);
+
+    // Ends the threads that it still has, too. Does nothing if the end is known already.
+    void processEnded(ProcessId process, Nanos time);
+    std::vector<ThreadId> liveThreadsOf(ProcessId process) const;
+
+    // The thread outlived its reported end: until `end`, or until further notice.
+    void prolong(ThreadId thread, std::optional<Nanos> end);
+
+    // The name of a main thread is also that of its process.
+    void rename(ThreadId thread, std::string_view name);
+
+    // Moves the start of the session, and of all that is in it so far, to this later time.
+    void beginAt(Nanos time);
+
 private:
+    struct Holder {
+        ThreadId id;
+        bool hasExactStart = false;
+        bool hasVanished = false;
+    };
+
+    Holder& add(int pid, int tid, Nanos start);
+    ProcessId processFor(int pid, int tid, Nanos time);
+    void startNoLaterThan(ThreadId thread, Nanos time);
+    int pidOf(ThreadId thread) const;
+
     SessionBuilder& m_builder;
+    std::unordered_map<int, std::vector<Holder>> m_holders; // by tid, in order of time
+    std::unordered_map<int, ProcessId> m_latestProcesses;
+    std::map<ProcessId, std::set<ThreadId>> m_liveThreads; // of each live process
+    std::set<ProcessId> m_vanishedProcesses;
 };
 
 } // namespace dwell
