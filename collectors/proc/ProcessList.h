@@ -22,4 +22,6 @@ struct RunningProcess {
 // The machine's processes by pid, without kernel threads and zombies.
 std::vector<RunningProcess> listProcesses();
 
+bool mayAttach(int pid);
+
 } // namespace dwell

@@ -1,0 +1,261 @@
+#include "collectors/proc/PolledProcess.h"
+
+#include <ranges>
+
+namespace dwell {
+namespace {
+
+// The details of each thread are read at least this often, or less so in a process with very many.
+constexpr Nanos DetailsPeriod = 100 * Millisecond;
+constexpr Nanos DetailsPeriodPerThread = 5 * Millisecond;
+
+// The longest scheduler tick, by which the last reading of a thread may have been behind.
+constexpr Nanos LongestTick = 10 * Millisecond;
+
+std::map<int, PolledThread> mainThreadOf(const ThreadBuilders& builders, int pid, const TaskStat& stat,
+                                         Nanos start)
+{
+    std::map<int, PolledThread> threads;
+    threads.try_emplace(pid, builders, pid, pid, start, stat.name);
+    return threads;
+}
+
+} // namespace
+
+PolledProcess::PolledProcess(const ThreadBuilders& builders, int pid, const TaskStat& stat,
+                             Nanos earliestStart)
+    : m_builders{builders},
+      m_pid{pid},
+      m_threads{mainThreadOf(builders, pid, stat, earliestStart)},
+      m_id{builders.session.thread(m_threads.at(pid).id()).process},
+      m_statFile{procPath(pid, "stat")},
+      m_ioFile{procPath(pid, "io")},
+      m_stat{stat},
+      m_counters{builders.session, m_id},
+      m_readAt{earliestStart}
+{
+    if (clockid_t clock{}; ::clock_getcpuclockid(pid, &clock) == 0)
+        m_clock = clock;
+    if (!builders.session.process(m_id).parent)
+        builders.session.editProcess(m_id).parent = builders.directory.findProcess(stat.parentPid);
+}
+
+void PolledProcess::prepareToStart()
+{
+    findThreads(m_readAt);
+    for (PolledThread& thread : m_threads | std::views::values) {
+        thread.read(m_readAt);
+        thread.readDetails(m_readAt);
+    }
+}
+
+void PolledProcess::startFromNow()
+{
+    m_cpu = m_cpuTaken = m_cpuInThreads = readCpuClock().value_or(0);
+    for (PolledThread& thread : m_threads | std::views::values)
+        thread.startFromNow();
+    readStatAndIo(true);
+    m_childrenCpuTaken = m_childrenCpu;
+    m_counters.setBase(Role::ProcessCpu, m_cpu);
+    m_counters.setBase(Role::MinorFaults, m_stat.minorFaults);
+    m_counters.setBase(Role::MajorFaults, m_stat.majorFaults);
+    m_counters.setBase(Role::ReadBytes, m_io.value_or(Io{}).read);
+    m_counters.setBase(Role::WrittenBytes, m_io.value_or(Io{}).written);
+}
+
+void PolledProcess::read(Nanos now, Depth depth)
+{
+    if (m_isGone)
+        return;
+    const auto cpu = readCpuClock();
+    if (!cpu)
+        return markGone();
+
+    const bool hasRun = *cpu != m_cpu || m_isNew || depth == Depth::Last;
+    if (hasRun)
+        m_lastRan = now;
+    // Its parent may change while it sleeps, and memory may be taken away from it.
+    const bool wantsCounters = depth != Depth::Threads || m_isNew;
+    if ((hasRun || wantsCounters) && !readStatAndIo(wantsCounters && m_lastRan >= m_countersAt))
+        return markGone();
+    if (wantsCounters)
+        m_countersAt = now + 1;
+    if (hasRun)
+        readThreads(now);
+    readDetails(now, depth);
+    m_readAt = now;
+}
+
+void PolledProcess::account(TimeRange poll, Depth depth, int cores)
+{
+    for (auto entry = m_threads.begin(); entry != m_threads.end();) {
+        PolledThread& thread = entry->second;
+        thread.account(poll);
+        const SwitchCounts switches = thread.takeSwitches();
+        m_switches.voluntary += switches.voluntary;
+        m_switches.involuntary += switches.involuntary;
+        if (thread.isGone()) {
+            m_closedRunning += thread.close();
+            entry = m_threads.erase(entry);
+        } else {
+            ++entry;
+        }
+    }
+
+    auto& [session, directory, states] = m_builders;
+    if (hasExited()) {
+        for (const ThreadId thread : directory.liveThreadsOf(m_id))
+            states.unwatch(thread, poll.end);
+        directory.processEnded(m_id, poll.end);
+    }
+    if (m_isGone)
+        directory.processVanished(m_id, poll.end);
+    if (std::exchange(m_isNew, false) || depth != Depth::Threads || m_isGone)
+        writeCounters(std::min(poll.end, session.process(m_id).end.value_or(Forever)), cores);
+}
+
+Nanos PolledProcess::close()
+{
+    for (PolledThread& thread : m_threads | std::views::values)
+        m_closedRunning += thread.close();
+    m_threads.clear();
+    return m_closedRunning;
+}
+
+void PolledProcess::absorb(const PolledProcess& child)
+{
+    m_childrenCpuTaken += child.m_cpuTaken + child.m_childrenCpuTaken;
+    const Io io = child.m_io.value_or(Io{});
+    m_childrenIo.read += io.read;
+    m_childrenIo.written += io.written;
+}
+
+void PolledProcess::reaped(Nanos cpuWithChildren)
+{
+    m_childrenCpu = std::max(m_childrenCpu, cpuWithChildren - m_cpu);
+    m_stat.parentPid = 0;
+    markGone();
+}
+
+Nanos PolledProcess::takeTreeCpu()
+{
+    const Nanos children = std::max<Nanos>(m_childrenCpu - m_childrenCpuTaken, 0);
+    m_childrenCpuTaken += children;
+    return m_cpu - std::exchange(m_cpuTaken, m_cpu) + children;
+}
+
+std::optional<Nanos> PolledProcess::readCpuClock() const
+{
+    timespec time{};
+    if (!m_clock || ::clock_gettime(*m_clock, &time) != 0)
+        return std::nullopt;
+    return Nanos{time.tv_sec} * Second + time.tv_nsec;
+}
+
+bool PolledProcess::readStatAndIo(bool withIo)
+{
+    auto stat = parseStat(m_statFile.read());
+    if (!stat || stat->startSinceBoot != m_stat.startSinceBoot)
+        return false;
+    m_stat = std::move(*stat);
+    m_childrenCpu = m_stat.childrenCpuTime;
+    if (withIo) {
+        const std::string_view text = m_ioFile.read();
+        if (const auto read = findNumber(text, "rchar"))
+            m_io = Io{*read, findNumber(text, "wchar").value_or(0)};
+    }
+    return true;
+}
+
+void PolledProcess::readThreads(Nanos now)
+{
+    int liveCount = 1;
+    for (auto& [tid, thread] : m_threads) {
+        if (tid != m_pid) {
+            m_cpuInThreads += thread.read(now);
+            liveCount += thread.isGone() ? 0 : 1;
+        }
+    }
+    const bool haveThreadsGone = liveCount < std::ssize(m_threads);
+    if (const auto main = m_threads.find(m_pid); main != m_threads.end())
+        m_cpuInThreads += main->second.read(now, haveThreadsGone);
+    if (liveCount != m_stat.threadCount)
+        findThreads(m_readAt);
+
+    m_cpu = std::max(m_cpu, readCpuClock().value_or(0));
+    if (haveThreadsGone)
+        creditLastMoments(now, m_cpu - m_cpuInThreads);
+    m_cpuInThreads = m_cpu;
+}
+
+void PolledProcess::findThreads(Nanos earliestStart)
+{
+    const Nanos now = monotonicNow();
+    for (const auto [tid, inode] : listTids(m_pid)) {
+        if (m_threads.contains(tid))
+            continue;
+        if (const auto stat = readStat(m_pid, tid)) {
+            const Nanos start = std::min(startOf(*stat), now);
+            // One that was missed before has its own start; for the others the last poll is the better bound.
+            const Nanos bound = start + LongestTick < earliestStart ? start : std::max(start, earliestStart);
+            PolledThread& thread =
+                m_threads.try_emplace(tid, m_builders, m_pid, tid, bound, stat->name).first->second;
+            m_cpuInThreads += thread.read(now);
+        }
+    }
+}
+
+// The clock of the process keeps the time of threads that are gone.
+void PolledProcess::creditLastMoments(Nanos now, Nanos cpu)
+{
+    auto gone = m_threads | std::views::values | std::views::filter(&PolledThread::isGone);
+    double claims = 0;
+    for (const PolledThread& thread : gone)
+        claims += double(thread.recentRunning() + 1);
+    for (PolledThread& thread : gone) {
+        const auto share = Nanos(double(cpu) * double(thread.recentRunning() + 1) / claims);
+        thread.credit(std::clamp<Nanos>(share, 0, now - std::min(m_readAt, now) + LongestTick));
+    }
+}
+
+void PolledProcess::readDetails(Nanos now, Depth depth)
+{
+    auto& session = m_builders.session;
+    const Nanos period = std::max(DetailsPeriod, DetailsPeriodPerThread * std::ssize(m_threads));
+    for (auto& [tid, thread] : m_threads) {
+        const bool isRenamed = tid == m_pid && m_stat.name != session.process(m_id).name;
+        const bool isDue = depth == Depth::Last || isRenamed || thread.areDetailsDue(now, m_lastRan, period);
+        if (!isDue || thread.isGone())
+            continue;
+        thread.readDetails(now);
+        if (tid != m_pid)
+            continue;
+        if (std::string command = readCommandLine(m_pid);
+            !command.empty() && command != session.process(m_id).command)
+            session.editProcess(m_id).command = std::move(command);
+    }
+}
+
+void PolledProcess::writeCounters(Nanos time, int cores)
+{
+    m_counters.addCpu(time, m_cpu, cores);
+    if (m_stat.residentBytes > 0)
+        m_counters.addMemory(time, m_stat.residentBytes);
+    m_counters.addTotal(Role::MinorFaults, time, m_stat.minorFaults);
+    m_counters.addTotal(Role::MajorFaults, time, m_stat.majorFaults);
+    if (m_io) {
+        m_counters.addTotal(Role::ReadBytes, time, m_io->read - m_childrenIo.read);
+        m_counters.addTotal(Role::WrittenBytes, time, m_io->written - m_childrenIo.written);
+    }
+    m_counters.addTotal(Role::VoluntarySwitches, time, m_switches.voluntary);
+    m_counters.addTotal(Role::InvoluntarySwitches, time, m_switches.involuntary);
+}
+
+void PolledProcess::markGone()
+{
+    m_isGone = true;
+    for (PolledThread& thread : m_threads | std::views::values)
+        thread.markGone();
+}
+
+} // namespace dwell
