@@ -8,4 +8,6 @@ namespace dwell {
 // tenth of a second at most. A remedy is a command that can be copied, where one exists.
 std::vector<SourceStatus> checkSources();
 
+SourceStatus checkPolling();
+
 } // namespace dwell

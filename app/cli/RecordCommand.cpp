@@ -1,0 +1,135 @@
+#include "app/cli/RecordCommand.h"
+
+#include "collectors/recorder/Recorder.h"
+#include "core/base/Text.h"
+#include "storage/session/SessionWriter.h"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <filesystem>
+
+#include <fcntl.h>
+
+namespace dwell {
+namespace {
+
+// A stream that is closed would otherwise pass its number to the session file, and our messages with it.
+// The target still finds it closed.
+void reserveStandardStreams()
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
+        if (::fcntl(stream, F_GETFD) < 0)
+            ::open("/dev/null", O_RDWR | O_CLOEXEC);
+    }
+}
+
+void say(const std::string& message)
+{
+    std::fputs(("dwell: " + message + "\n").c_str(), stderr);
+}
+
+Source levelNamed(const std::string& name)
+{
+    if (name == "auto" || name == "tracepoints")
+        return Source::Tracepoints;
+    if (name == "switches")
+        return Source::Switches;
+    if (name == "proc")
+        return Source::Proc;
+    throw Error{fmt::format("there is no level '{}'", toPrintable(name)),
+                "choose auto, tracepoints, switches or proc"};
+}
+
+RecordingPlan planFor(const RecordOptions& options)
+{
+    if (options.command.empty() && !options.pid)
+        throw Error{"there is nothing to record", "give a command after --, or a process with --pid"};
+    if (options.pid && !options.command.empty())
+        throw Error{"a command and --pid cannot be recorded together", "give one of them"};
+    if (options.pid && (!options.directory.empty() || !options.environment.empty() || options.bufferBytes))
+        throw Error{"--directory, --env and --buffer apply only to a command", "leave them out with --pid"};
+    if (options.duration && *options.duration <= 0)
+        throw Error{"the duration must be longer than zero", "give one such as 10s"};
+    return {.command = {options.command, options.directory, options.environment},
+            .pid = options.pid,
+            .duration = options.duration,
+            .follow = options.follow,
+            .bufferBytes = options.bufferBytes,
+            .highestLevel = levelNamed(options.level),
+            .onFailure = say};
+}
+
+std::string unusedNameFor(const RecordOptions& options)
+{
+    std::string stem = options.pid ? readFile(fmt::format("/proc/{}/comm", *options.pid)).value_or("")
+                                   : std::filesystem::path{options.command.front()}.filename().string();
+    std::erase_if(stem, [](unsigned char letter) {
+        return std::isalnum(letter) == 0 &&
+               std::string_view{"_-+."}.find(char(letter)) == std::string_view::npos;
+    });
+    stem = stem.substr(std::min(stem.find_first_not_of("-."), stem.size()), 100);
+    if (stem.empty())
+        stem = "session";
+
+    std::string name = stem + ".dwell";
+    std::error_code error;
+    for (int number = 2; std::filesystem::exists(std::filesystem::symlink_status(name, error)); ++number)
+        name = fmt::format("{}-{}.dwell", stem, number);
+    return name;
+}
+
+std::string_view describe(Source level)
+{
+    if (level == Source::Proc)
+        return "polling /proc";
+    return level == Source::Switches ? "switch records" : "switch records and wake-ups";
+}
+
+void summarize(const std::string& path, const RecordingOutcome& outcome)
+{
+    std::error_code error;
+    const auto size = std::filesystem::file_size(path, error);
+    say(fmt::format("recorded {} in {} ({}{} lost, thread states from {})",
+                    formatDuration(double(outcome.duration)), toPrintable(path),
+                    error ? "" : formatBytes(double(size)) + ", ",
+                    outcome.lostEvents == 0 ? "no events" : countOf(outcome.lostEvents, "event"),
+                    describe(outcome.level)));
+    say(fmt::format("see it with: dwell open {0}  or  dwell report {0}",
+                    toPrintable(toShellWords({&path, 1}))));
+}
+
+} // namespace
+
+int runRecord(const RecordOptions& options)
+{
+    reserveStandardStreams();
+    Signals signals;
+    try {
+        RecordingPlan plan = planFor(options);
+        const std::string path = options.output.empty() ? unusedNameFor(options) : options.output;
+        if (options.pid && !options.quiet) {
+            plan.onFirstCommit = [&] {
+                say(fmt::format("recording process {}{}; Ctrl-C stops the recording and leaves it running",
+                                *options.pid,
+                                options.duration ? " for " + formatDuration(double(*options.duration)) : ""));
+            };
+        }
+
+        SessionWriter writer{path, options.force};
+        const RecordingOutcome outcome = record(plan, writer, signals);
+        if (!outcome.leftRunning.empty())
+            say(toPrintable(outcome.leftRunning));
+        if (outcome.isStored && !options.quiet)
+            summarize(path, outcome);
+        return outcome.status;
+    } catch (const LaunchError& error) {
+        say(error.what());
+        return error.status;
+    } catch (const std::exception& error) {
+        say(error.what());
+        return RecorderFailedStatus;
+    }
+}
+
+} // namespace dwell

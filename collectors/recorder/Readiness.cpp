@@ -1,0 +1,67 @@
+#include "collectors/recorder/Readiness.h"
+
+#include "collectors/perf/SchedulerFeed.h"
+#include "collectors/proc/Machine.h"
+#include "collectors/proc/ProcFiles.h"
+#include "core/base/Error.h"
+
+#include <fmt/core.h>
+
+#include <sys/mman.h>
+
+namespace dwell {
+namespace {
+
+SourceStatus checkProbe()
+{
+    const FileDescriptor memory{::memfd_create("dwell-check", MFD_CLOEXEC | MFD_ALLOW_SEALING)};
+    if (!memory)
+        return {"Probe", Availability::Missing, "shared memory cannot be made: " + describeErrno(errno)};
+    return {"Probe", Availability::Available, "zones, frames, plots and messages"};
+}
+
+SourceStatus checkFrequency()
+{
+    constexpr const char* Name = "CPU frequency";
+    const auto [governor, kiloHertz] = readCpuFrequency();
+    if (!kiloHertz)
+        return {Name, Availability::Missing,
+                "the kernel has no cpufreq driver here, as in most virtual machines"};
+    const std::string detail = fmt::format("{} MHz, governor {}", *kiloHertz / 1000, governor);
+    if (governor == "performance")
+        return {Name, Availability::Available, detail};
+    return {Name, Availability::Limited, detail + ", so timings vary with the frequency",
+            "echo performance | sudo tee /sys/devices/system/cpu/cpufreq/policy*/scaling_governor"};
+}
+
+} // namespace
+
+SourceStatus checkPolling()
+{
+    constexpr const char* Name = "/proc polling";
+    if (!readStat(::getpid()))
+        return {Name, Availability::Missing, "/proc cannot be read", "sudo mount -t proc proc /proc"};
+    if (!hasSchedStat())
+        return {Name, Availability::Limited,
+                "the kernel lacks CONFIG_SCHED_INFO, so CPU time comes in clock ticks and waiting counts as "
+                "sleep"};
+    return {Name, Availability::Available,
+            "CPU time and waiting for each thread; memory, faults and I/O for each process"};
+}
+
+std::vector<SourceStatus> checkSources()
+{
+    SchedulerFeed feed;
+    SourceStatus switches = feed.openSwitches();
+    if (switches.availability != Availability::Missing) {
+        if (const int error = feed.follow(::gettid()); error != 0)
+            switches = SchedulerFeed::refusal(error);
+    }
+    const SourceStatus wakeUps =
+        switches.availability == Availability::Missing
+            ? SourceStatus{TracepointsSourceName, Availability::Missing, "they need switch records, and root"}
+            : feed.openWakeUps();
+    return {checkProbe(), checkPolling(), switches, wakeUps, checkFrequency()};
+}
+
+} // namespace dwell

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "collectors/recorder/Launch.h"
+#include "core/builders/Sink.h"
+
+#include <functional>
+
+namespace dwell {
+
+struct RecordingPlan {
+    Command command;
+    std::optional<int> pid; // to attach to, in place of a command
+    std::optional<Nanos> duration;
+    bool follow = false;
+    std::optional<std::int64_t> bufferBytes;
+    Source highestLevel = Source::Tracepoints;
+
+    // Both are optional. The second is called at once, though a launched target is still waited for.
+    std::function<void()> onFirstCommit;
+    std::function<void(const std::string& message)> onFailure;
+};
+
+struct RecordingOutcome {
+    int status = 0;        // for the recorder to exit with
+    bool isStored = false; // if not, the rest is unset
+    Source level = Source::Proc;
+    Nanos duration = 0;
+    std::int64_t lostEvents = 0;
+    std::string leftRunning; // a sentence, or empty
+};
+
+// Launches or attaches, and records until the target ends or a signal or the plan says stop. It waits for the
+// children of this process. Throws Error, with nothing committed, if the recording cannot begin.
+RecordingOutcome record(const RecordingPlan& plan, Sink& sink, Signals& signals);
+
+} // namespace dwell

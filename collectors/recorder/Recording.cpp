@@ -1,0 +1,81 @@
+#include "collectors/recorder/Recording.h"
+
+#include "collectors/recorder/Readiness.h"
+#include "core/model/Keys.h"
+
+namespace dwell {
+namespace {
+
+constexpr Nanos CommitPeriod = 250 * Millisecond;
+
+// Threads that start while we attach are found by looking again, but a busy server never stands still.
+constexpr int MostAttachPasses = 4;
+
+} // namespace
+
+Recording::Recording(Sink& sink, Source highestLevel)
+    : m_session{sink},
+      m_switches{{m_session, m_directory, m_states}, highestLevel},
+      m_processes{{m_session, m_directory, m_states}, [this](Nanos time) { m_switches.catchUp(time); }}
+{
+}
+
+std::optional<ProcessId> Recording::begin(int pid)
+{
+    SessionInfo& info = m_session.info();
+    info.range.begin = monotonicNow();
+    info.recorderPid = ::getpid();
+    m_session.setSource(checkPolling());
+    m_machine.describe(pid);
+    if (!m_processes.addRoot(pid))
+        return std::nullopt;
+
+    bool hasGrown = true;
+    for (int pass = 0; hasGrown && pass < MostAttachPasses; ++pass) {
+        hasGrown = false;
+        for (const int member : m_processes.findDescendants())
+            hasGrown = m_switches.follow(member) || hasGrown;
+    }
+    m_processes.prepareToStart();
+
+    const Nanos begin = monotonicNow();
+    info.wallClockStart = readClock(CLOCK_REALTIME);
+    m_directory.beginAt(begin);
+    m_processes.start(begin);
+    m_switches.start(begin);
+    m_machine.start(begin);
+    info.facts["level"] = keyOf(level());
+    return m_directory.findProcess(pid);
+}
+
+Nanos Recording::takeTurn()
+{
+    Nanos next = Forever;
+    for (Turn& turn : m_turns) {
+        if (const Nanos now = monotonicNow(); now >= turn.due)
+            turn.due = turn.collector.poll(now);
+        next = std::min(next, turn.due);
+    }
+    // Commits share a turn with a collector, to save waking up.
+    if (const Nanos now = monotonicNow(); now >= m_nextCommit) {
+        for (const Turn& turn : m_turns)
+            turn.collector.prepareCommit(now);
+        m_session.commit(now);
+        m_nextCommit = now + CommitPeriod;
+    }
+    return next;
+}
+
+void Recording::finish()
+{
+    const Nanos end = monotonicNow();
+    // Polling goes first, since it reads the present and the others read the past.
+    m_processes.finish(end);
+    m_machine.finish(end);
+    m_switches.finish(end);
+    m_probe.finish(end);
+    m_session.info().recorderCpu = readClock(CLOCK_PROCESS_CPUTIME_ID);
+    m_session.finish(end);
+}
+
+} // namespace dwell

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "collectors/arena/ProbeCollector.h"
+#include "collectors/perf/SwitchCollector.h"
+#include "collectors/proc/Machine.h"
+#include "collectors/proc/ProcCollector.h"
+
+namespace dwell {
+
+// All the collectors of one session, and the schedule on which they take turns and commit. Anything that
+// writes throws Error once the sink has failed.
+class Recording {
+public:
+    // `highestLevel` is Proc, Switches or Tracepoints.
+    Recording(Sink& sink, Source highestLevel);
+
+    SessionBuilder& session() { return m_session; }
+    ProbeCollector& probe() { return m_probe; }
+    ProcCollector& processes() { return m_processes; }
+    Source level() const { return m_switches.level(); }
+
+    // Sets the collectors on a process and its descendants, and begins the session. Nothing is committed
+    // until the first turn. Returns nothing if the process is gone.
+    std::optional<ProcessId> begin(int pid);
+
+    // Gives a turn to whatever is due, and returns when to come back.
+    Nanos takeTurn();
+    void finish();
+
+private:
+    struct Turn {
+        Collector& collector;
+        Nanos due = 0;
+    };
+
+    SessionBuilder m_session;
+    ThreadDirectory m_directory{m_session};
+    ThreadStates m_states{m_session};
+    SwitchCollector m_switches;
+    ProcCollector m_processes;
+    MachineCollector m_machine{m_session};
+    ProbeCollector m_probe{m_session, m_directory};
+    std::array<Turn, 4> m_turns{{{m_switches}, {m_processes}, {m_machine}, {m_probe}}};
+    Nanos m_nextCommit = 0;
+};
+
+} // namespace dwell
