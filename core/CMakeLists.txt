@@ -3,5 +3,4 @@ find_package(Threads REQUIRED)
 
 dwell_library(dwell-core base model builders lanes operators analyses)
 target_link_libraries(dwell-core PUBLIC fmt::fmt Threads::Threads)
-target_compile_options(dwell-core PRIVATE $<$<CONFIG:Release>:-O3>)
 set_source_files_properties(base/Installation.cpp PROPERTIES COMPILE_DEFINITIONS DWELL_VERSION="${PROJECT_VERSION}")

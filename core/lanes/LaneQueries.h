@@ -49,7 +49,8 @@ struct Slice {
 void scan(const Snapshot& data, LaneId lane, IndexRange indexes,
           const std::function<void(const Slice&)>& visit, Reuse reuse = Reuse::Likely);
 
-// The stretches of `indexes` that may hold an event at least this long. Reads the tree alone.
+// The parts of `indexes`, each within one chunk, that may hold an event at least this long. Reads the tree
+// alone.
 std::vector<IndexRange> mayLastAtLeast(const Snapshot& data, LaneId lane, IndexRange indexes, Nanos duration);
 
 } // namespace dwell

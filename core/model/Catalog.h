@@ -82,6 +82,7 @@ enum class GapReason {
     BufferFull,  // events came faster than the recorder took them
     OverLimit,   // too deep, too many threads or too many names
     Damaged,     // the target overwrote the probe's memory, or events made no sense
+    NotANumber,  // a plot was given NaN or infinity
     NotObserved, // the source was not watching
 };
 

@@ -57,6 +57,7 @@ constexpr auto entries(GapReason)
     return std::to_array<Entry<GapReason>>({{BufferFull, "buffer_full"},
                                             {OverLimit, "over_limit"},
                                             {Damaged, "damaged"},
+                                            {NotANumber, "not_a_number"},
                                             {NotObserved, "not_observed"}});
 }
 

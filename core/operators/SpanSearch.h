@@ -10,14 +10,21 @@ namespace dwell {
 // The tracks with this role that the selection's threads own, or that their processes own.
 std::vector<TrackId> selectedTracks(const Snapshot& data, const Selection& selection, Role role);
 
-// Decides which finished spans of one slice have the selection's name, durations and tag.
+// Decides which spans of one slice have the selection's name, durations and tag.
 class SpanFilter {
 public:
     SpanFilter(const Snapshot& data, const Selection& selection, LaneId lane, const Slice& slice);
 
-    bool accepts(std::size_t index) const;
+    bool accepts(std::size_t index) const
+    {
+        return (!m_selection.zone || m_events.names[index] == *m_selection.zone) &&
+               (!m_selection.durations || m_selection.durations->contains(m_events.duration(index))) &&
+               (!m_selection.tag || isTagged(index));
+    }
 
 private:
+    bool isTagged(std::size_t index) const;
+
     const Selection& m_selection;
     const Events& m_events;
     std::vector<TimeRange> m_tagged; // the enclosing zones that have the tag

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/lanes/Snapshot.h"
+#include "core/model/Table.h"
+
+namespace dwell {
+
+// What a table is computed from, and so which losses concern it.
+enum class Basis { Instrumentation, ThreadStates, Everything };
+
+std::int64_t lostEvents(const Snapshot& data, const Selection& selection);
+
+// Sentences on the losses in the selection, and on a recording that is not complete.
+std::vector<std::string> caveats(const Snapshot& data, const Selection& selection, Basis basis);
+
+// Adds the caveats and, to a table without rows, the reason: `absence` if the session has no track with
+// this role, and otherwise that the selection holds nothing.
+void addNotes(Table& table, const Snapshot& data, const Selection& selection, Role role,
+              std::string_view absence);
+
+} // namespace dwell

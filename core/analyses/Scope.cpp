@@ -1,0 +1,110 @@
+#include "core/analyses/Scope.h"
+
+#include "core/base/Error.h"
+#include "core/base/Text.h"
+
+#include <fmt/format.h>
+
+namespace dwell {
+namespace {
+
+// Ids that no session holds, so that a selection with one matches nothing.
+constexpr auto NoSuchThread = ThreadId{0xffffffff};
+constexpr auto NoSuchName = NameId{0xffffffff};
+
+std::optional<NameId> resolveName(const Snapshot& data, const std::optional<std::string>& text,
+                                  std::string_view kind, std::vector<std::string>& notes)
+{
+    if (!text)
+        return std::nullopt;
+    const std::string valid = toValidUtf8(*text);
+    const std::optional<NameId> name = data.findName(valid);
+    if (!name)
+        notes.push_back(fmt::format("The session has no {} named '{}'.", kind, valid));
+    return name.value_or(NoSuchName);
+}
+
+std::string describeName(const Snapshot& data, NameId name)
+{
+    return name == NoSuchName ? "not found" : toPrintable(data.name(name));
+}
+
+} // namespace
+
+Selection resolveSelection(const Snapshot& data, const SelectionRequest& request,
+                           std::vector<std::string>& notes)
+{
+    Selection selection;
+    if (request.from || request.to) {
+        const Nanos origin = data.range().begin;
+        const Nanos from = request.from.value_or(0);
+        if (request.to && *request.to <= from)
+            throw Error{fmt::format("the range from {} to {} is empty", formatDuration(double(from)),
+                                    formatDuration(double(*request.to))),
+                        "--to must be later than --from"};
+        if (from > data.range().length())
+            notes.push_back(fmt::format("The range starts after the session ends, at {}.",
+                                        formatDuration(double(data.range().length()))));
+        selection.range = {origin + from, request.to ? origin + *request.to : Forever};
+    }
+    for (const std::string& typed : request.threads) {
+        const std::string wanted = toValidUtf8(typed);
+        const std::size_t before = selection.threads.size();
+        for (std::size_t index = 0; index < data.catalog().threads.size(); ++index) {
+            const Thread& thread = data.thread(ThreadId(index));
+            if (thread.name() == wanted || std::to_string(thread.tid) == wanted)
+                selection.threads.push_back(ThreadId(index));
+        }
+        if (selection.threads.size() == before)
+            notes.push_back(fmt::format("The session has no thread with the name or id '{}'.", wanted));
+    }
+    if (!request.threads.empty() && selection.threads.empty())
+        selection.threads.push_back(NoSuchThread);
+    std::ranges::sort(selection.threads);
+    selection.threads.erase(std::ranges::unique(selection.threads).begin(), selection.threads.end());
+    selection.zone = resolveName(data, request.zone, "zone or frame", notes);
+    selection.tag = resolveName(data, request.tag, "tag", notes);
+    return selection;
+}
+
+std::string describeScope(const Snapshot& data, const Selection& selection)
+{
+    std::vector<std::string> parts;
+    if (selection.range) {
+        const TimeRange range = selection.range->clippedTo(data.range());
+        const auto since = [&](Nanos time) { return formatDuration(double(time - data.range().begin)); };
+        // Three digits cannot tell the ends of a short range apart.
+        const bool isShort = range.length() * 20 < range.end - data.range().begin;
+        parts.push_back(
+            isShort ? fmt::format("{} at {}", formatDuration(double(range.length())), since(range.begin))
+                    : fmt::format("{} to {}", since(range.begin), since(range.end)));
+    } else {
+        parts.emplace_back("whole recording");
+    }
+    if (selection.threads.size() == 1)
+        parts.push_back("thread " + describeThread(data, selection.threads.front()));
+    else if (!selection.threads.empty())
+        parts.push_back(countOf(std::ssize(selection.threads), "thread"));
+    if (selection.zone)
+        parts.push_back("zone " + describeName(data, *selection.zone));
+    if (selection.tag)
+        parts.push_back("tag " + describeName(data, *selection.tag));
+    if (const auto& durations = selection.durations) {
+        const std::string shortest = formatDuration(double(durations->begin));
+        parts.push_back(durations->end == Forever ? fmt::format("lasting {} or more", shortest)
+                                                  : fmt::format("lasting {} to {}", shortest,
+                                                                formatDuration(double(durations->end))));
+    }
+    return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string describeThread(const Snapshot& data, ThreadId id)
+{
+    if (id == NoSuchThread)
+        return "not found";
+    const Thread& thread = data.thread(id);
+    return thread.name().empty() ? std::to_string(thread.tid)
+                                 : fmt::format("{} ({})", toPrintable(thread.name()), thread.tid);
+}
+
+} // namespace dwell

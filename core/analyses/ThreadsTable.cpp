@@ -1,0 +1,62 @@
+#include "core/analyses/Analyses.h"
+#include "core/analyses/Caveats.h"
+#include "core/operators/ThreadTimes.h"
+
+#include <fmt/core.h>
+
+namespace dwell {
+namespace {
+
+bool isPolled(const Snapshot& data, ThreadId thread)
+{
+    return std::ranges::any_of(data.tracksOf(thread), [&](TrackId id) {
+        return data.track(id).role == Role::Running && data.track(id).shape == Shape::Amounts;
+    });
+}
+
+} // namespace
+
+Table threadsTable(const Snapshot& data, const Selection& selection, std::stop_token stop)
+{
+    Table table;
+    table.columns = {{"pid", "PID"},
+                     {"tid", "TID"},
+                     {"name", "Thread", Unit::None, true},
+                     {"running_ns", "Running", Unit::Nanoseconds},
+                     {"runnable_ns", "Runnable", Unit::Nanoseconds},
+                     {"sleeping_ns", "Sleeping", Unit::Nanoseconds},
+                     {"utilization_percent", "Utilization", Unit::Percent},
+                     {"unknown_ns", "Unknown", Unit::Nanoseconds}};
+
+    std::vector<ThreadTimes> all = threadTimes(data, selection, stop);
+    std::ranges::stable_sort(all, std::greater{}, &ThreadTimes::running);
+    std::int64_t unwatched = 0;
+    bool anyPolled = false;
+    for (const ThreadTimes& times : all) {
+        const Thread& thread = data.thread(times.thread);
+        const Nanos known = times.total - times.unknown;
+        const bool isKnown = times.isKnown && (known > 0 || times.total == 0);
+        const auto ifKnown = [isKnown](Nanos time) { return isKnown ? Cell{time} : Cell{}; };
+        Row row{{std::int64_t{data.process(thread.process).pid}, std::int64_t{thread.tid},
+                 thread.name().empty() ? Cell{} : Cell{thread.name()}, ifKnown(times.running),
+                 ifKnown(times.runnable), ifKnown(times.sleeping),
+                 known > 0 ? Cell{100.0 * double(times.running) / double(known)} : Cell{}, times.unknown},
+                selection};
+        row.evidence.threads = {times.thread};
+        table.rows.push_back(std::move(row));
+        unwatched += times.isKnown ? 0 : 1;
+        anyPolled = anyPolled || isPolled(data, times.thread);
+    }
+
+    if (selection.picksSpans() && !all.empty())
+        table.notes.emplace_back("Only the time inside the selected zones counts.");
+    if (anyPolled && (selection.range || selection.picksSpans()))
+        table.notes.emplace_back("States were polled, so figures for short stretches are estimates.");
+    if (unwatched > 0)
+        table.notes.push_back(
+            fmt::format("The states of {} were not observed.", countOf(unwatched, "thread")));
+    addNotes(table, data, selection, Role::Running, "This session has no thread states.");
+    return table;
+}
+
+} // namespace dwell

@@ -1,0 +1,49 @@
+#include "core/builders/ZoneBuilder.h"
+
+namespace dwell {
+namespace {
+
+// Open spans are a small table that each reader loads whole.
+constexpr std::size_t MostUnfinished = 10'000;
+
+} // namespace
+
+void ZoneBuilder::deepen(int depth)
+{
+    m_levels.resize(std::size_t(depth) + 2);
+    for (int each = depth; each >= 0 && m_levels[std::size_t(each)].lane == nullptr; --each)
+        m_levels[std::size_t(each)].lane = &m_builder.lane(m_track, each);
+}
+
+bool ZoneBuilder::addUnfinished(int depth, const Event& event)
+{
+    close(depth, event.start, event.end);
+    if (m_unfinished.size() == MostUnfinished)
+        return false;
+    m_unfinished.push_back({m_track, depth, event});
+    m_hasNewUnfinished = true;
+    return true;
+}
+
+void ZoneBuilder::noteLoss()
+{
+    for (Level& level : m_levels)
+        level.timeBeforeLoss = level.time;
+}
+
+bool ZoneBuilder::hasEnded(int depth, Nanos start) const
+{
+    return std::size_t(depth) + 1 < m_levels.size() && m_levels[std::size_t(depth)].lane->lastEnd() > start;
+}
+
+void ZoneBuilder::setOpen(std::vector<OpenSpan> open)
+{
+    if (!std::exchange(m_hasNewUnfinished, false) &&
+        std::ranges::equal(open, m_open, {}, &OpenSpan::event, &OpenSpan::event))
+        return;
+    m_open = open;
+    open.insert(open.begin(), m_unfinished.begin(), m_unfinished.end());
+    m_builder.setOpenSpans(m_track, std::move(open));
+}
+
+} // namespace dwell

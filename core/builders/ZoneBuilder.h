@@ -1,0 +1,62 @@
+#pragma once
+
+#include "core/builders/SessionBuilder.h"
+
+namespace dwell {
+
+// Takes one thread's zones in the order in which they end, and works out their self time.
+class ZoneBuilder {
+public:
+    ZoneBuilder(SessionBuilder& builder, TrackId track) : m_builder{builder}, m_track{track} {}
+
+    void add(int depth, Nanos start, Nanos end, NameId name, NameId tag = NameId::None, Value value = NoValue)
+    {
+        const Nanos childTime = close(depth, start, end);
+        m_levels[std::size_t(depth)].lane->append({start, end, name, tag, childTime, value});
+    }
+
+    // A zone that will never end. Returns false if the thread has too many of them to keep another.
+    bool addUnfinished(int depth, const Event& event);
+    void noteLoss();
+
+    // Whether a zone that is said to be open has in fact been added.
+    bool hasEnded(int depth, Nanos start) const;
+    // The zones that are open now, beside those that stay unfinished.
+    void setOpen(std::vector<OpenSpan> open);
+
+private:
+    // The zones at one depth since the last one above them ended.
+    struct Level {
+        LaneWriter* lane = nullptr;
+        Nanos time = 0;
+        Nanos timeBeforeLoss = 0;
+        Nanos firstStart = Forever;
+    };
+
+    void deepen(int depth);
+
+    // Charges the zone to its parent, and returns the time of its own children.
+    Nanos close(int depth, Nanos start, Nanos end)
+    {
+        if (std::size_t(depth) + 1 >= m_levels.size()) [[unlikely]]
+            deepen(depth);
+        Level& level = m_levels[std::size_t(depth)];
+        level.time += end - start;
+        level.firstStart = std::min(level.firstStart, start);
+
+        Level& below = m_levels[std::size_t(depth) + 1];
+        // Children that start earlier belonged to a zone that was lost.
+        const Nanos childTime = below.firstStart >= start ? below.time : below.time - below.timeBeforeLoss;
+        below = {below.lane};
+        return childTime;
+    }
+
+    SessionBuilder& m_builder;
+    TrackId m_track;
+    std::vector<Level> m_levels; // one more than there are lanes
+    std::vector<OpenSpan> m_unfinished;
+    std::vector<OpenSpan> m_open;
+    bool m_hasNewUnfinished = false;
+};
+
+} // namespace dwell

@@ -1,0 +1,49 @@
+#include "core/operators/DurationsByName.h"
+
+namespace dwell {
+
+void DurationsByName::add(const Digest::Entry& digested)
+{
+    Entry& entry = entryFor(digested.name);
+    entry.selfTime += digested.selfTime;
+    for (const auto [duration, count] : digested.durations)
+        entry.durations.add(duration, count);
+}
+
+void DurationsByName::add(DurationsByName&& other)
+{
+    for (Entry& theirs : other.m_entries) {
+        Entry& entry = entryFor(theirs.name);
+        entry.selfTime += theirs.selfTime;
+        if (entry.durations.distinctCount() < theirs.durations.distinctCount())
+            std::swap(entry.durations, theirs.durations);
+        entry.durations.add(theirs.durations);
+        theirs.durations = {};
+    }
+}
+
+std::size_t DurationsByName::distinctCount() const
+{
+    std::size_t count = 0;
+    for (const Entry& entry : m_entries)
+        count += entry.durations.distinctCount();
+    return count;
+}
+
+Digest DurationsByName::toDigest(std::int64_t eventCount) const
+{
+    Digest digest{eventCount, {}};
+    for (const Entry& entry : m_entries)
+        digest.entries.push_back({entry.name, entry.selfTime, entry.durations.sorted()});
+    return digest;
+}
+
+void DurationsByName::addEntry(NameId name)
+{
+    if (indexOf(name) >= m_positions.size())
+        m_positions.resize(indexOf(name) + 1);
+    m_entries.push_back({name});
+    m_positions[indexOf(name)] = std::uint32_t(m_entries.size());
+}
+
+} // namespace dwell

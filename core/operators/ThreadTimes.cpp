@@ -1,0 +1,169 @@
+#include "core/operators/ThreadTimes.h"
+
+#include "core/base/Error.h"
+#include "core/base/Parallel.h"
+#include "core/operators/Ranges.h"
+#include "core/operators/Rate.h"
+#include "core/operators/SpanSearch.h"
+
+#include <cmath>
+
+namespace dwell {
+namespace {
+
+bool hasStates(const Snapshot& data, ThreadId thread)
+{
+    return std::ranges::any_of(data.tracksOf(thread),
+                               [&](TrackId track) { return data.track(track).role == Role::Running; });
+}
+
+// Adds up a thread's states over ranges that arrive in batches.
+class Tally {
+public:
+    Tally(const Snapshot& data, ThreadId thread)
+        : m_data{data}, m_thread{thread}, m_unknownRanges{unknownStates(data, thread)}
+    {
+    }
+
+    void add(std::span<const TimeRange> ranges)
+    {
+        for (const TimeRange range : ranges) {
+            m_total += range.length();
+            m_unknown += coveredLength(m_unknownRanges, range);
+        }
+        for (const TrackId track : m_data.tracksOf(m_thread)) {
+            const Role role = m_data.track(track).role;
+            if (role == Role::Running || role == Role::Runnable)
+                (role == Role::Running ? m_running : m_runnable) += amountIn(m_data, track, ranges);
+        }
+    }
+
+    // Polled amounts are spread evenly, so in a short range they can ask for more time than there is.
+    ThreadTimes result() const
+    {
+        ThreadTimes times{m_thread, hasStates(m_data, m_thread), m_total};
+        times.running = std::clamp<Nanos>(std::llround(m_running), 0, m_total);
+        times.runnable = std::clamp<Nanos>(std::llround(m_runnable), 0, m_total - times.running);
+        times.unknown = std::min(m_unknown, m_total - times.running - times.runnable);
+        times.sleeping = m_total - times.running - times.runnable - times.unknown;
+        return times;
+    }
+
+private:
+    const Snapshot& m_data;
+    ThreadId m_thread;
+    std::vector<TimeRange> m_unknownRanges;
+    Nanos m_total = 0;
+    Nanos m_unknown = 0;
+    double m_running = 0;
+    double m_runnable = 0;
+};
+
+// The lanes whose spans a thread can be inside: its zones, and its process's frames when those are asked for.
+std::vector<LaneId> spanLanesOf(const Snapshot& data, const Selection& selection, ThreadId thread)
+{
+    std::vector<LaneId> lanes;
+    for (const TrackId track : data.tracksOf(thread)) {
+        if (data.track(track).role == Role::Zones)
+            std::ranges::copy(data.lanesOf(track), std::back_inserter(lanes));
+    }
+    for (const TrackId track : data.tracksOf(data.thread(thread).process)) {
+        if (data.track(track).role == Role::Frames && data.track(track).name == selection.zone)
+            lanes.push_back(data.lanesOf(track).front());
+    }
+    return lanes;
+}
+
+ThreadTimes timesInsideSpans(const Snapshot& data, const Selection& selection, ThreadId thread,
+                             TimeRange range, const std::stop_token& stop)
+{
+    const std::vector<LaneId> lanes = spanLanesOf(data, selection, thread);
+    Tally tally{data, thread};
+    // A window ends where its densest lane has had a bounded number of spans, which keeps memory flat.
+    for (TimeRange window{range.begin, range.end}; !window.isEmpty(); window = {window.end, range.end}) {
+        for (const LaneId lane : lanes) {
+            const std::int64_t limit = firstStartingFrom(data, lane, window.begin + 1) + DigestSize;
+            if (limit < data.lane(lane).total.count)
+                window.end = std::min(window.end, eventAt(data, lane, limit).start);
+        }
+        std::vector<TimeRange> inside;
+        for (const LaneId lane : lanes) {
+            for (const TimeRange stretch : selectedStretches(data, selection, lane, window, 1, stop))
+                inside.push_back(stretch.clippedTo(window));
+        }
+        tally.add(unite(std::move(inside)));
+    }
+    return tally.result();
+}
+
+} // namespace
+
+ThreadTimes threadTimesIn(const Snapshot& data, ThreadId thread, TimeRange range)
+{
+    Tally tally{data, thread};
+    const TimeRange alive = data.lifetime(thread).clippedTo(range);
+    tally.add({&alive, 1});
+    return tally.result();
+}
+
+std::vector<ThreadTimes> threadTimes(const Snapshot& data, const Selection& selection, std::stop_token stop)
+{
+    const TimeRange range = selection.rangeOrAll();
+    std::vector<ThreadTimes> all;
+    for (std::size_t index = 0; index < data.catalog().threads.size(); ++index) {
+        if (selection.includes(ThreadId(index)) && range.overlaps(data.lifetime(ThreadId(index))))
+            all.push_back({ThreadId(index)});
+    }
+    parallelFor(all.size(), [&](std::size_t index, std::size_t) {
+        throwIfStopped(stop);
+        const ThreadId thread = all[index].thread;
+        all[index] = selection.picksSpans() ? timesInsideSpans(data, selection, thread,
+                                                               data.lifetime(thread).clippedTo(range), stop)
+                                            : threadTimesIn(data, thread, range);
+    });
+    if (selection.picksSpans())
+        std::erase_if(all, [](const ThreadTimes& times) { return times.total == 0; });
+    return all;
+}
+
+StateShares stateShares(const Snapshot& data, ThreadId thread, TimeRange range, std::size_t bucketCount)
+{
+    const std::vector<double> zeros(bucketCount);
+    StateShares shares{zeros, zeros, zeros, zeros};
+    if (range.isEmpty())
+        return shares;
+    spread(double(data.lifetime(thread).length()), data.lifetime(thread), range, shares.alive);
+    for (const TimeRange unknown : unknownStates(data, thread))
+        spread(double(unknown.length()), unknown, range, shares.unknown);
+    for (const TrackId track : data.tracksOf(thread)) {
+        const Role role = data.track(track).role;
+        if (role == Role::Running || role == Role::Runnable)
+            addAmounts(data, track, range, role == Role::Running ? shares.running : shares.runnable);
+    }
+
+    const double scale = double(bucketCount) / double(range.length());
+    for (std::size_t index = 0; index < bucketCount; ++index) {
+        double left = shares.alive[index] = std::min(shares.alive[index] * scale, 1.0);
+        for (std::vector<double>* state : {&shares.running, &shares.runnable, &shares.unknown}) {
+            (*state)[index] = std::max(std::min((*state)[index] * scale, left), 0.0);
+            left -= (*state)[index];
+        }
+    }
+    return shares;
+}
+
+std::vector<TimeRange> unknownStates(const Snapshot& data, ThreadId thread)
+{
+    const TimeRange alive = data.lifetime(thread);
+    if (!hasStates(data, thread))
+        return {alive};
+    std::vector<TimeRange> unknown;
+    for (const Gap& gap : data.catalog().gaps) {
+        const TimeRange part = gap.range.clippedTo(alive);
+        if (gap.source != Source::Probe && gap.thread.value_or(thread) == thread && !part.isEmpty())
+            unknown.push_back(part);
+    }
+    return unite(std::move(unknown));
+}
+
+} // namespace dwell
