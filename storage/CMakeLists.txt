@@ -5,4 +5,5 @@ pkg_check_modules(Zstd REQUIRED IMPORTED_TARGET libzstd)
 
 dwell_library(dwell-storage codec session export)
 target_link_libraries(dwell-storage PUBLIC dwell-core PRIVATE SQLite::SQLite3 PkgConfig::Zstd nlohmann_json::nlohmann_json)
-target_compile_options(dwell-storage PRIVATE $<$<CONFIG:Release>:-O3>)
+# Their loops need the vectoriser.
+set_source_files_properties(codec/ChunkCodec.cpp codec/Columns.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

@@ -18,6 +18,9 @@ public:
     void append(LaneId lane, const Track& track, Events events) override;
     void commit(CatalogChanges changes) override;
 
+    // Returns when readers can see every commit so far.
+    void waitUntilStored();
+
 private:
     class Pipeline;
     std::unique_ptr<Pipeline> m_pipeline;

@@ -1,0 +1,146 @@
+#include "storage/export/TableFormats.h"
+
+#include "core/base/Text.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+
+namespace dwell {
+namespace {
+
+// Empty for text and for what is unknown.
+std::string rawNumber(const Cell& cell)
+{
+    if (const auto* flag = std::get_if<bool>(&cell))
+        return *flag ? "true" : "false";
+    if (const auto* integer = std::get_if<std::int64_t>(&cell))
+        return fmt::to_string(*integer);
+    const auto* real = std::get_if<double>(&cell);
+    return real != nullptr && std::isfinite(*real) ? fmt::format("{}", *real) : "";
+}
+
+std::string csvText(std::string_view raw)
+{
+    std::string text = toValidUtf8(raw);
+    if (text.find_first_of("=+-@\t\r") == 0)
+        text.insert(0, 1, '\'');
+    if (text.find_first_of(",\"\r\n") == std::string::npos)
+        return text;
+    std::string quoted = "\"";
+    for (const char letter : text)
+        quoted.append(letter == '"' ? 2 : 1, letter);
+    return quoted + '"';
+}
+
+std::string jsonText(std::string_view raw)
+{
+    return nlohmann::json(toValidUtf8(raw)).dump();
+}
+
+std::size_t widthOf(const std::string& text)
+{
+    // fmt pads by display width, so what it adds tells how wide the text is.
+    const std::size_t room = 2 * text.size();
+    return room + text.size() - fmt::formatted_size("{:<{}}", text, room);
+}
+
+std::string alignedLines(const std::vector<std::vector<std::string>>& lines,
+                         const std::vector<bool>& alignsRight)
+{
+    // One very long name should not push every other row off the screen.
+    constexpr std::size_t WidestPadding = 60;
+    std::vector<std::size_t> widths(alignsRight.size());
+    for (const auto& line : lines) {
+        for (std::size_t column = 0; column < line.size(); ++column)
+            widths[column] = std::max(widths[column], std::min(widthOf(line[column]), WidestPadding));
+    }
+    std::string text;
+    for (const auto& line : lines) {
+        for (std::size_t column = 0; column < line.size(); ++column) {
+            text += alignsRight[column] ? fmt::format("{:>{}}  ", line[column], widths[column])
+                                        : fmt::format("{:<{}}  ", line[column], widths[column]);
+        }
+        text.erase(text.find_last_not_of(' ') + 1);
+        text += '\n';
+    }
+    return text;
+}
+
+} // namespace
+
+std::string toText(const Table& table)
+{
+    std::vector<std::vector<std::string>> lines;
+    std::vector<bool> alignsRight;
+    if (table.rows.size() == 1 && std::ranges::none_of(table.columns, &Column::isKey)) {
+        alignsRight = {false, true};
+        for (std::size_t index = 0; index < table.columns.size(); ++index) {
+            const Column& column = table.columns[index];
+            lines.push_back({toPrintable(column.title), formatCell(table.rows[0].cells[index], column.unit)});
+        }
+    } else if (!table.rows.empty()) {
+        lines.resize(table.rows.size() + 1);
+        for (std::size_t index = 0; index < table.columns.size(); ++index) {
+            const Column& column = table.columns[index];
+            lines[0].push_back(toPrintable(column.title));
+            bool hasNumbers = column.unit != Unit::None;
+            for (std::size_t row = 0; row < table.rows.size(); ++row) {
+                const Cell& cell = table.rows[row].cells[index];
+                lines[row + 1].push_back(formatCell(cell, column.unit));
+                hasNumbers = hasNumbers || numberIn(cell);
+            }
+            alignsRight.push_back(hasNumbers);
+        }
+    }
+    std::string text = alignedLines(lines, alignsRight);
+    if (!text.empty() && !table.notes.empty())
+        text += '\n';
+    for (const std::string& note : table.notes)
+        text += toPrintable(note) + '\n';
+    return text;
+}
+
+std::string toCsv(const Table& table)
+{
+    std::string csv;
+    const auto addLine = [&](auto fieldAt) {
+        for (std::size_t column = 0; column < table.columns.size(); ++column)
+            csv.append(column > 0 ? "," : "").append(fieldAt(column));
+        csv += "\r\n";
+    };
+    addLine([&](std::size_t column) { return csvText(table.columns[column].key); });
+    for (const Row& row : table.rows) {
+        addLine([&](std::size_t column) {
+            const auto* text = std::get_if<std::string>(&row.cells[column]);
+            return text != nullptr ? csvText(*text) : rawNumber(row.cells[column]);
+        });
+    }
+    return csv;
+}
+
+std::string toJson(const Table& table)
+{
+    std::vector<std::string> keys;
+    keys.reserve(table.columns.size());
+    for (const Column& column : table.columns)
+        keys.push_back((keys.empty() ? "" : ", ") + jsonText(column.key) + ": ");
+
+    std::string json = "{\"rows\": [";
+    for (const Row& row : table.rows) {
+        json += &row == table.rows.data() ? "\n  {" : ",\n  {";
+        for (std::size_t column = 0; column < keys.size(); ++column) {
+            const auto* text = std::get_if<std::string>(&row.cells[column]);
+            const std::string value = text != nullptr ? jsonText(*text) : rawNumber(row.cells[column]);
+            json.append(keys[column]).append(value.empty() ? "null" : value);
+        }
+        json += '}';
+    }
+    json += table.rows.empty() ? "], \"notes\": [" : "\n], \"notes\": [";
+    for (const std::string& note : table.notes)
+        json.append(&note == table.notes.data() ? "" : ", ").append(jsonText(note));
+    return json + "]}\n";
+}
+
+} // namespace dwell

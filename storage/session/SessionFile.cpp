@@ -1,0 +1,153 @@
+#include "storage/session/SessionFile.h"
+
+#include "core/base/FileDescriptor.h"
+
+#include <fmt/core.h>
+
+#include <sstream>
+
+#include <sys/stat.h>
+
+namespace dwell {
+namespace {
+
+constexpr int ApplicationId = 0x4457454c; // "DWEL"
+
+// docs/session-format.md describes these.
+constexpr const char* Schema = R"(
+CREATE TABLE session (id INTEGER PRIMARY KEY, state TEXT, start_ns INTEGER, end_ns INTEGER, wall_clock_ns INTEGER,
+    command TEXT, attached_pid INTEGER, exit_code INTEGER, cores INTEGER, recorder_cpu_ns INTEGER,
+    recorder_pid INTEGER, recorder_identity TEXT);
+CREATE TABLE facts (name TEXT, value TEXT);
+CREATE TABLE sources (name TEXT, status TEXT, detail TEXT, fix TEXT);
+CREATE TABLE notes (text TEXT);
+CREATE TABLE names (id INTEGER PRIMARY KEY, text TEXT);
+CREATE TABLE processes (id INTEGER PRIMARY KEY, pid INTEGER, parent INTEGER, name TEXT, command TEXT,
+    start_ns INTEGER, end_ns INTEGER);
+CREATE TABLE threads (id INTEGER PRIMARY KEY, process INTEGER, tid INTEGER, kernel_name TEXT, probe_name TEXT,
+    start_ns INTEGER, end_ns INTEGER);
+CREATE TABLE tracks (id INTEGER PRIMARY KEY, role TEXT, shape TEXT, source TEXT, process INTEGER, thread INTEGER,
+    cpu INTEGER, name INTEGER);
+CREATE TABLE lanes (id INTEGER PRIMARY KEY, track INTEGER, depth INTEGER, count INTEGER, start_ns INTEGER,
+    end_ns INTEGER, busy_ns INTEGER, longest_ns INTEGER, longest_name INTEGER, min REAL, max REAL, sum REAL,
+    last REAL);
+CREATE TABLE open_spans (track INTEGER, position INTEGER, depth INTEGER, start_ns INTEGER, end_ns INTEGER,
+    name INTEGER, tag INTEGER, value INTEGER, PRIMARY KEY (track, position)) WITHOUT ROWID;
+CREATE TABLE gaps (source TEXT, thread INTEGER, start_ns INTEGER, end_ns INTEGER, reason TEXT, lost_events INTEGER);
+CREATE TABLE zone_totals (name INTEGER PRIMARY KEY, count INTEGER, total_ns INTEGER, self_ns INTEGER,
+    min_ns INTEGER, max_ns INTEGER);
+CREATE TABLE blocks (lane INTEGER, level INTEGER, first INTEGER, data BLOB, UNIQUE (lane, level, first));
+)";
+
+void checkFormat(Database& database, const std::string& path)
+{
+    if (database.valueOf<int>("PRAGMA application_id") != ApplicationId)
+        throw Error{fmt::format("'{}' is not a Dwell session", path), "make one with 'dwell record'"};
+    if (const int version = database.valueOf<int>("PRAGMA user_version"); version > FormatVersion)
+        throw Error{
+            fmt::format("'{}' is from a newer release of Dwell (format {}, and this one reads up to {})",
+                        path, version, FormatVersion),
+            "upgrade Dwell to open it"};
+}
+
+bool exists(const std::string& path)
+{
+    return ::access(path.c_str(), F_OK) == 0;
+}
+
+void refuseIfRecording(const std::string& path)
+{
+    std::optional<int> recorder;
+    try {
+        if (exists(path))
+            recorder = liveRecorder(*openSession(path));
+    } catch (const Error&) {
+        return; // whatever it is, nobody is recording to it
+    }
+    if (recorder && *recorder != ::getpid())
+        throw Error{fmt::format("process {} is still recording to '{}'", *recorder, path),
+                    "stop that recording, or choose another name"};
+}
+
+} // namespace
+
+void createSchema(Database& database)
+{
+    // Blocks are a few KiB each, and smaller pages would be left a quarter empty.
+    database.execute(fmt::format("PRAGMA page_size = 16384; BEGIN; PRAGMA application_id = {}; "
+                                 "PRAGMA user_version = {}; {} COMMIT;",
+                                 ApplicationId, FormatVersion, Schema));
+}
+
+std::unique_ptr<Database> openSession(const std::string& path)
+{
+    struct stat status{};
+    if (::stat(path.c_str(), &status) != 0 || ::access(path.c_str(), R_OK) != 0)
+        throw Error{fmt::format("cannot open '{}': {}", path, describeErrno(errno)),
+                    errno == EACCES ? "ask its owner for access" : "check the name"};
+    if (!S_ISREG(status.st_mode))
+        throw Error{fmt::format("'{}' is {}, not a Dwell session", path,
+                                S_ISDIR(status.st_mode) ? "a folder" : "a pipe or device"),
+                    "name a .dwell file"};
+
+    const auto open = [&](Database::Mode mode) {
+        auto database = std::make_unique<Database>(path, mode, path);
+        checkFormat(*database, path);
+        return database;
+    };
+    try {
+        return open(Database::Mode::Write);
+    } catch (const SqliteError& error) {
+        // A file that was left in WAL mode wants side files, which a read-only folder refuses.
+        if (!error.isAboutAccess || exists(path + "-wal"))
+            throw;
+        return open(Database::Mode::Unchanging);
+    }
+}
+
+std::string identityOf(int pid)
+{
+    const std::string line = readFile(fmt::format("/proc/{}/stat", pid)).value_or("");
+    std::istringstream fields{line.substr(line.rfind(')') + 1)};
+    std::string state;
+    std::string startTime;
+    fields >> state;
+    for (int field = 4; field <= 22; ++field)
+        fields >> startTime;
+    if (!fields || state == "Z")
+        return {};
+    return startTime + "@" + readFile("/proc/sys/kernel/random/boot_id").value_or("").substr(0, 8);
+}
+
+std::optional<int> liveRecorder(Database& database)
+{
+    Query row = database.query("SELECT recorder_pid, recorder_identity FROM session");
+    std::optional<int> pid;
+    std::string identity;
+    if (row.next())
+        row.read(pid, identity);
+    return pid > 0 && !identity.empty() && identityOf(*pid) == identity ? pid : std::nullopt;
+}
+
+StagedSession::StagedSession(const std::string& destination, bool mayReplace)
+    : m_destination{destination}, m_mayReplace{mayReplace}, m_file{destination, mayReplace}
+{
+    refuseIfRecording(destination);
+    m_database.emplace(m_file.path(), Database::Mode::Write, destination);
+    m_database->execute("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = OFF");
+}
+
+void StagedSession::publish()
+{
+    m_database.reset();
+    if (m_mayReplace)
+        refuseIfRecording(m_destination);
+    // SQLite would apply an earlier file's log to this one.
+    if (m_mayReplace || !exists(m_destination)) {
+        for (const char* suffix : {"-wal", "-shm", "-journal"})
+            ::unlink((m_destination + suffix).c_str());
+    }
+    m_file.publish();
+}
+
+} // namespace dwell

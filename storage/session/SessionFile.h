@@ -1,0 +1,39 @@
+#pragma once
+
+#include "storage/export/StagedFile.h"
+#include "storage/session/Sqlite.h"
+
+namespace dwell {
+
+// Raise it with every change to the tables or the codecs, and keep reading the earlier ones.
+constexpr int FormatVersion = 1;
+
+// Makes an empty database into an empty session.
+void createSchema(Database& database);
+
+// Opens an existing file, and throws Error unless it is a session that this release can read.
+std::unique_ptr<Database> openSession(const std::string& path);
+
+// Tells a running process from every other that had or will have its pid. Empty if it does not run.
+std::string identityOf(int pid);
+
+// The pid of the process that is writing the session, if it still runs.
+std::optional<int> liveRecorder(Database& database);
+
+// A new session that takes its name only when whole. It never replaces one that is being recorded.
+class StagedSession {
+public:
+    StagedSession(const std::string& destination, bool mayReplace);
+
+    // Without a journal, since the file is dropped on any failure.
+    Database& database() { return *m_database; }
+    void publish();
+
+private:
+    std::string m_destination;
+    bool m_mayReplace;
+    StagedFile m_file;
+    std::optional<Database> m_database;
+};
+
+} // namespace dwell

@@ -1,0 +1,157 @@
+#include "storage/session/StoredLanes.h"
+
+#include "storage/codec/ChunkCodec.h"
+#include "storage/codec/Compression.h"
+#include "storage/codec/TreeCodec.h"
+#include "storage/session/Block.h"
+#include "storage/session/CatalogTables.h"
+#include "storage/session/SessionFile.h"
+
+#include <sys/stat.h>
+
+namespace dwell {
+namespace {
+
+std::pair<std::uint64_t, std::uint64_t> fileIdOf(const std::string& path)
+{
+    struct stat status{};
+    ::stat(path.c_str(), &status);
+    return {status.st_dev, status.st_ino};
+}
+
+bool isInWalMode(Database& database)
+{
+    return database.valueOf<std::string>("PRAGMA journal_mode") == "wal";
+}
+
+} // namespace
+
+StoredLanes::StoredLanes(std::string path)
+    : m_path{std::move(path)}, m_fileId{fileIdOf(m_path)}, m_database{openSession(m_path)}
+{
+}
+
+std::unique_ptr<Database> StoredLanes::connect() const
+{
+    std::unique_ptr<Database> database = openSession(m_path);
+    if (fileIdOf(m_path) != m_fileId)
+        throw Error{"'" + m_path + "' was replaced while it was open", "open it again"};
+    return database;
+}
+
+template <typename Read>
+auto StoredLanes::withDatabase(Read read) const
+{
+    const std::lock_guard lock{m_mutex};
+    if (!m_database)
+        m_database = connect();
+    m_database->run("BEGIN");
+    try {
+        auto result = read(*m_database);
+        m_database->run("COMMIT");
+        if (m_isRecorderWaiting && isInWalMode(*m_database))
+            m_database.reset();
+        return result;
+    } catch (...) {
+        m_database->rollBack();
+        throw;
+    }
+}
+
+Catalog StoredLanes::readCatalog()
+{
+    // Asked first: a recorder that has gone by now has made its last commit.
+    const std::optional<int> recorder = withDatabase(liveRecorder);
+    if (!recorder) {
+        // What a killed recorder left becomes one file again, so that a copy of it is whole.
+        const std::lock_guard lock{m_mutex};
+        m_isRecorderWaiting = false;
+        if (m_database && isInWalMode(*m_database))
+            m_database->leaveWalMode();
+    }
+    return withDatabase([&](Database& database) {
+        Catalog catalog = dwell::readCatalog(database);
+        SessionInfo& info = catalog.info;
+        if (info.state == SessionState::Recording) {
+            info.recorderPid = recorder;
+            info.state = recorder ? SessionState::Recording : SessionState::Interrupted;
+        }
+        m_isGrowing = info.state == SessionState::Recording;
+        m_isRecorderWaiting = recorder && !m_isGrowing;
+        m_nameCount = catalog.names.size();
+        return catalog;
+    });
+}
+
+std::vector<std::pair<std::int64_t, Blob>> StoredLanes::fetch(LaneId lane, int level, std::int64_t first,
+                                                              std::int64_t last) const
+{
+    return withDatabase([&](Database& database) {
+        // Blocks written since the catalog was read may use newer names.
+        if (m_isGrowing)
+            m_nameCount = database.valueOf<std::size_t>("SELECT max(id) + 1 FROM names");
+        std::vector<std::pair<std::int64_t, Blob>> blocks;
+        Query row = database.query("SELECT first, data FROM blocks WHERE lane = ? AND level = ? AND first >= "
+                                   "? AND first < ? ORDER BY first",
+                                   lane, level, first, last);
+        while (row.next()) {
+            auto& [number, data] = blocks.emplace_back();
+            row.read(number, data);
+        }
+        return blocks;
+    });
+}
+
+std::shared_ptr<const Events> StoredLanes::chunk(LaneId lane, std::int64_t index, std::size_t eventCount,
+                                                 Reuse reuse) const
+{
+    const BlockKey key{lane, ChunkLevel, index};
+    if (auto cached = m_chunks.find(key); cached && cached->size() >= eventCount)
+        return cached;
+
+    const std::int64_t base = index * std::int64_t{ChunkSize};
+    auto events = std::make_shared<Events>();
+    for (const auto& [first, data] : fetch(lane, ChunkLevel, base, base + std::int64_t(eventCount))) {
+        Events part = decodeChunk(data, m_nameCount);
+        if (first != base + std::int64_t(events->size()) ||
+            (first > base && part.starts.front() < events->ends.back()))
+            throwDamaged("its events are out of order");
+        if (first == base)
+            *events = std::move(part);
+        else
+            events->append(part);
+    }
+    if (events->size() < eventCount)
+        throwDamaged("some of its events are missing");
+    ++m_chunksDecoded;
+    if (reuse == Reuse::Likely)
+        m_chunks.insert(key, events, events->byteSize());
+    return events;
+}
+
+std::shared_ptr<const Page> StoredLanes::page(LaneId lane, int level, std::int64_t index,
+                                              std::size_t childCount) const
+{
+    const BlockKey key{lane, level, index};
+    if (auto cached = m_pages.find(key); cached && cached->size() >= childCount)
+        return cached;
+
+    const auto blocks = fetch(lane, level, index, index + 1);
+    auto children =
+        std::make_shared<Page>(blocks.empty() ? Page{} : unpackPage(decompress(blocks.front().second)));
+    if (children->size() < childCount)
+        throwDamaged("part of its index is missing");
+    std::size_t bytes = 0;
+    for (const Outline& child : *children)
+        bytes += sizeof(Outline) + child.cells.size() * sizeof(Summary);
+    m_pages.insert(key, children, bytes);
+    return children;
+}
+
+std::optional<Digest> StoredLanes::digest(LaneId lane, std::int64_t index) const
+{
+    const auto blocks = fetch(lane, DigestLevel, index, index + 1);
+    return blocks.empty() ? std::nullopt : std::optional{decodeDigest(blocks.front().second, m_nameCount)};
+}
+
+} // namespace dwell

@@ -1,0 +1,67 @@
+#include "tests/support/SessionFixture.h"
+
+#include "storage/session/SessionReader.h"
+
+namespace dwell::test {
+
+SessionFixture::SessionFixture()
+    : m_path{m_folder.filePath("fixture.dwell").toStdString()},
+      m_writer{m_path, false},
+      m_builder{m_writer},
+      m_process{m_builder.addProcess({.pid = 100, .name = "fixture", .command = "fixture"})}
+{
+    m_builder.info().command = "fixture";
+    m_builder.info().cores = 4;
+}
+
+ThreadId SessionFixture::addThread(const std::string& name)
+{
+    return m_builder.addThread({.process = m_process, .tid = m_nextTid++, .kernelName = name});
+}
+
+TrackId SessionFixture::track(ThreadId thread, Role role, Shape shape)
+{
+    const bool isState = role == Role::Running || role == Role::Runnable;
+    const Source source = !isState ? Source::Probe : shape == Shape::Spans ? Source::Switches : Source::Proc;
+    return find({.role = role, .shape = shape, .source = source, .thread = thread});
+}
+
+TrackId SessionFixture::track(Role role, Shape shape, std::string_view name)
+{
+    return find({.role = role,
+                 .shape = shape,
+                 .source = name.empty() ? Source::Proc : Source::Probe,
+                 .process = role == Role::TotalCpu ? std::nullopt : std::optional{m_process},
+                 .name = m_builder.intern(name)});
+}
+
+TrackId SessionFixture::find(const Track& wanted)
+{
+    const auto [entry, isNew] = m_tracks.try_emplace({wanted.role, wanted.shape, wanted.thread, wanted.name});
+    if (isNew)
+        entry->second = m_builder.addTrack(wanted);
+    return entry->second;
+}
+
+void SessionFixture::addZone(ThreadId thread, int depth, std::string_view name, TimeRange range,
+                             Nanos childTime)
+{
+    m_builder.lane(track(thread, Role::Zones), depth)
+        .append(
+            {.start = range.begin, .end = range.end, .name = m_builder.intern(name), .childTime = childTime});
+}
+
+SnapshotPtr SessionFixture::commit(Nanos end)
+{
+    m_builder.commit(end);
+    m_writer.waitUntilStored();
+    return SessionReader{m_path}.snapshot();
+}
+
+SnapshotPtr SessionFixture::finish(Nanos end)
+{
+    m_builder.finish(end);
+    return SessionReader{m_path}.snapshot();
+}
+
+} // namespace dwell::test
