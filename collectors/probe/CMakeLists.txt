@@ -1,0 +1,41 @@
+# The probe builds alone too: point CMake, add_subdirectory or FetchContent at this folder.
+cmake_minimum_required(VERSION 3.16)
+project(DwellProbe VERSION 0.1.0 LANGUAGES C)
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+find_package(Threads REQUIRED)
+
+function(dwell_probe_library target alias type)
+    add_library(${target} ${type} src/arena.c src/events.c src/names.c src/threads.c)
+    add_library(Dwell::${alias} ALIAS ${target})
+    target_include_directories(${target} PUBLIC
+        $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    target_compile_definitions(${target} PRIVATE _GNU_SOURCE _FILE_OFFSET_BITS=64)
+    target_link_libraries(${target} PRIVATE ${CMAKE_THREAD_LIBS_INIT})
+    # Its cost must not depend on how the program around it is built.
+    target_compile_options(${target} PRIVATE -O2)
+    set_target_properties(${target} PROPERTIES
+        OUTPUT_NAME dwell EXPORT_NAME ${alias} C_STANDARD 11 C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
+    install(TARGETS ${target} EXPORT DwellTargets)
+endfunction()
+
+# Shared by default, so that an executable and its libraries use one stack of zones.
+dwell_probe_library(dwell-probe probe SHARED)
+set_target_properties(dwell-probe PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+# It must outlive a plug-in that loaded it: threads keep pointers into it.
+target_link_options(dwell-probe PRIVATE -Wl,-z,nodelete)
+dwell_probe_library(dwell-probe-static probe-static STATIC)
+
+install(DIRECTORY include/ TYPE INCLUDE)
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/dwell-probe)
+
+set(packageFolder ${CMAKE_INSTALL_LIBDIR}/cmake/Dwell)
+install(EXPORT DwellTargets NAMESPACE Dwell:: FILE DwellConfig.cmake DESTINATION ${packageFolder})
+write_basic_package_version_file(DwellConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/DwellConfigVersion.cmake DESTINATION ${packageFolder})
+
+# Paths are relative to the .pc file, so it works from any prefix.
+file(RELATIVE_PATH pkgconfigToInclude ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(package/dwell.pc.in dwell.pc @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/dwell.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -1,0 +1,162 @@
+#include "collectors/arena/ArenaReader.h"
+
+namespace dwell {
+namespace {
+
+bool isLive(std::uint32_t state)
+{
+    return state % DWELL_SLOT_PHASES == DWELL_SLOT_LIVE;
+}
+
+void discard(Arena& arena, dwell_slot& slot, std::uint32_t head, std::size_t& blockBudget)
+{
+    followChain(arena, slot, head, blockBudget, [](std::span<const char>) { return true; });
+}
+
+} // namespace
+
+ArenaReader::ArenaReader(std::unique_ptr<Arena> arena, const Context& context, bool takesAll)
+    : m_arena{std::move(arena)}, m_context{context}, m_view{*m_arena, context.clock}, m_takesAll{takesAll}
+{
+    // A recorder that was killed leaves the gate open and the pool full.
+    m_arena->closeGate();
+    std::size_t blockBudget = m_arena->blockCount();
+    for (dwell_slot& slot : std::span{m_arena->header().slots, m_arena->slotsUsed()})
+        discard(*m_arena, slot, load(slot.head), blockBudget);
+    m_view.openedAt = readBothClocks();
+    m_lastCommit = m_view.openedAt.time;
+    m_arena->openGate(context.clock.has_value());
+}
+
+bool ArenaReader::isUnused() const
+{
+    return std::ranges::none_of(m_watches,
+                                [](const Watch& watch) { return isLive(watch.state) && !watch.isDead; });
+}
+
+void ArenaReader::readHeads(Nanos now, bool isLast)
+{
+    m_watches.resize(std::max(m_watches.size(), m_arena->slotsUsed()));
+    const std::span slots{m_arena->header().slots, m_watches.size()};
+    // States first: if this sees the slot that a thread took after exec, the next loop sees its old one dead.
+    for (std::size_t index = 0; index < slots.size(); ++index) {
+        Watch& watch = m_watches[index];
+        if (const std::uint32_t state = load(slots[index].state); state != watch.state) {
+            retire(watch, now);
+            watch = {.state = state, .firstSeen = now};
+        }
+    }
+    for (std::size_t index = 0; index < slots.size(); ++index) {
+        Watch& watch = m_watches[index];
+        dwell_slot& slot = slots[index];
+        if (!isLive(watch.state))
+            continue;
+        watch.isDead = dwell_slot_is_dead(&slot) != 0;
+        watch.isInEpoch = load(slot.epoch) == m_arena->epoch();
+        watch.head = load(slot.head);
+        // A thread that is idle throughout still has a name to give.
+        if (!watch.reader && !watch.isStranger && (watch.isInEpoch || !watch.isDead))
+            identify(watch, slot, now, isLast);
+    }
+}
+
+void ArenaReader::identify(Watch& watch, dwell_slot& slot, Nanos now, bool isLast)
+{
+    // Long enough for the other sources to report a new process, and too short to fill the pool.
+    constexpr Nanos Patience = 60 * Millisecond;
+    const Nanos time =
+        watch.isInEpoch ? std::max(Nanos(load(slot.entered) % Forever), m_view.openedAt.time) : now;
+    auto owner = m_context.owners.identify(slot, std::min(time, monotonicNow()), m_takesAll);
+    const auto* doubt = std::get_if<SlotOwners::Doubt>(&owner);
+    if (doubt != nullptr && !watch.isDead && !isLast && now - watch.firstSeen < Patience)
+        return;
+    if (doubt != nullptr && (*doubt == SlotOwners::Doubt::Stranger || !watch.isInEpoch)) {
+        watch.isStranger = true;
+        return;
+    }
+    const ThreadId thread =
+        doubt != nullptr ? m_context.owners.addForeign(slot, std::min(time, now)) : std::get<ThreadId>(owner);
+    watch.reader = std::make_unique<SlotReader>(m_context.tracks, m_view, slot, thread);
+}
+
+void ArenaReader::drain(Nanos now)
+{
+    std::size_t blockBudget = m_arena->blockCount();
+    // The dead first, so that a thread's zones from before an exec come before those after it.
+    for (const bool dead : {true, false}) {
+        for (std::size_t index = 0; index < m_watches.size(); ++index) {
+            if (Watch& watch = m_watches[index]; isLive(watch.state) && watch.isDead == dead)
+                drainSlot(watch, m_arena->header().slots[index], blockBudget, now);
+        }
+    }
+    if (load(m_arena->header().pool_is_empty) != 0)
+        store(m_arena->header().pool_is_empty, 0);
+}
+
+void ArenaReader::drainSlot(Watch& watch, dwell_slot& slot, std::size_t& blockBudget, Nanos now)
+{
+    if (watch.reader)
+        watch.reader->readName();
+    if (watch.isInEpoch && watch.reader)
+        watch.reader->drain(watch.head, blockBudget, now);
+    else if (watch.isInEpoch && watch.isStranger)
+        discard(*m_arena, slot, watch.head, blockBudget);
+    if (!watch.isDead)
+        return;
+
+    retire(watch, now);
+    // Probes take over the dead slots of other epochs by themselves, and all of them once the gate is closed.
+    std::uint32_t expected = watch.state;
+    const std::uint32_t free = watch.state - DWELL_SLOT_LIVE;
+    if (!watch.isInEpoch || !__atomic_compare_exchange_n(&slot.state, &expected, free + DWELL_SLOT_CLAIMED,
+                                                         false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+        return;
+    for (std::uint32_t* position : {&slot.head, &slot.stack})
+        m_arena->freeBlockAt(__atomic_exchange_n(position, 0, __ATOMIC_ACQ_REL));
+    store(slot.state, free);
+    watch = {.state = free};
+}
+
+void ArenaReader::retire(Watch& watch, Nanos now)
+{
+    if (!watch.reader)
+        return;
+    const ThreadId thread = watch.reader->thread();
+    SessionBuilder& builder = m_context.tracks.builder;
+    if (m_context.owners.isForeign(thread))
+        builder.editThread(thread).end = now;
+    watch.reader->close(std::min(now, builder.thread(thread).end.value_or(now)));
+    watch.reader.reset();
+}
+
+void ArenaReader::reportSlotless(Nanos now)
+{
+    const std::uint64_t dropped = load(m_arena->header().dropped_without_slot) % (std::uint64_t{1} << 48);
+    if (dropped > m_droppedWithoutSlot) {
+        m_context.tracks.builder.addGap({Source::Probe,
+                                         std::nullopt,
+                                         {m_lastCommit, now},
+                                         GapReason::OverLimit,
+                                         std::int64_t(dropped - m_droppedWithoutSlot)});
+        m_droppedWithoutSlot = dropped;
+    }
+    m_lastCommit = now;
+}
+
+void ArenaReader::prepareCommit(Nanos now)
+{
+    for (const Watch& watch : m_watches) {
+        if (watch.reader)
+            watch.reader->prepareCommit(now);
+    }
+    reportSlotless(now);
+}
+
+void ArenaReader::close(Nanos end)
+{
+    for (Watch& watch : m_watches)
+        retire(watch, end);
+    reportSlotless(end);
+}
+
+} // namespace dwell

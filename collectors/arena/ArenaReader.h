@@ -1,0 +1,56 @@
+#pragma once
+
+#include "collectors/arena/SlotOwners.h"
+#include "collectors/arena/SlotReader.h"
+
+namespace dwell {
+
+// Records from one arena: opens its gate, and follows its threads as they come and go.
+class ArenaReader {
+public:
+    struct Context {
+        ProbeTracks& tracks;
+        SlotOwners& owners;
+        const std::optional<TickClock>& clock;
+    };
+
+    // `takesAll` says that every process in the arena belongs to the recording.
+    ArenaReader(std::unique_ptr<Arena> arena, const Context& context, bool takesAll);
+
+    Arena& arena() { return *m_arena; }
+    // Whether no living thread has a slot in it.
+    bool isUnused() const;
+
+    // A pass is these two, with a reading of the clock in between.
+    void readHeads(Nanos now, bool isLast);
+    void drain(Nanos now);
+
+    void prepareCommit(Nanos now);
+    void close(Nanos end);
+
+private:
+    struct Watch {
+        std::uint32_t state = 0; // the slot's, when this began
+        Nanos firstSeen = 0;
+        std::unique_ptr<SlotReader> reader;
+        bool isStranger = false;
+        bool isInEpoch = false;
+        bool isDead = false;
+        std::uint32_t head = 0;
+    };
+
+    void identify(Watch& watch, dwell_slot& slot, Nanos now, bool isLast);
+    void drainSlot(Watch& watch, dwell_slot& slot, std::size_t& blockBudget, Nanos now);
+    void retire(Watch& watch, Nanos now);
+    void reportSlotless(Nanos now);
+
+    std::unique_ptr<Arena> m_arena;
+    Context m_context;
+    ArenaView m_view;
+    bool m_takesAll;
+    std::vector<Watch> m_watches; // by slot
+    std::uint64_t m_droppedWithoutSlot = 0;
+    Nanos m_lastCommit;
+};
+
+} // namespace dwell

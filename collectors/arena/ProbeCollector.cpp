@@ -1,0 +1,195 @@
+#include "collectors/arena/ProbeCollector.h"
+
+#include "collectors/arena/ArenaReader.h"
+#include "core/base/Error.h"
+
+#include <fmt/core.h>
+
+namespace dwell {
+namespace {
+
+constexpr Nanos BusyInterval = 4 * Millisecond;
+constexpr Nanos IdleInterval = 10 * Millisecond;
+// How long a thread may be held up between reading the clock and publishing its point.
+constexpr Nanos ReorderWindow = 100 * Millisecond;
+
+} // namespace
+
+class ProbeCollector::State {
+public:
+    State(SessionBuilder& builder, ThreadDirectory& directory)
+        : m_tracks{builder}, m_directory{directory}, m_owners{builder, directory}
+    {
+        if (!isCounterReliable())
+            return;
+        // A rough rate will do: the map corrects itself at each pass.
+        const ClockReading first = readBothClocks();
+        const std::uint64_t step = measureCounterStep();
+        while (monotonicNow() - first.time < 200 * Microsecond) {
+        }
+        m_clock.emplace(first, readBothClocks(), step);
+    }
+
+    Inheritance prepareLaunch(std::int64_t bufferBytes)
+    {
+        Arena& arena = add(Arena::create(bufferBytes), true);
+        m_inherited = arena.reopen();
+        return {m_inherited.get(), fmt::format("{}={}:{}:{}", DWELL_ARENA_VARIABLE, m_inherited.get(),
+                                               arena.inode(), ::getpid())};
+    }
+
+    void attach(int pid)
+    {
+        for (const Arena::Location& location : Arena::findIn(pid)) {
+            if (m_known.contains(location.inode))
+                continue;
+            if (std::unique_ptr<Arena> arena = Arena::open(location, pid))
+                add(std::move(arena), false);
+        }
+    }
+
+    Nanos poll(Nanos now)
+    {
+        drain(false);
+        for (auto& [key, series] : m_tracks.series) {
+            if (series.isCrowded())
+                series.release(now - ReorderWindow);
+        }
+        if (now >= m_nextSearch)
+            search(now);
+        const bool isBusy =
+            std::ranges::any_of(m_readers, [](auto& reader) { return reader->arena().slotsUsed() > 0; });
+        return now + (isBusy ? BusyInterval : IdleInterval);
+    }
+
+    void prepareCommit(Nanos now)
+    {
+        drain(false);
+        for (const auto& reader : m_readers)
+            reader->prepareCommit(now);
+        for (auto& [key, series] : m_tracks.series)
+            series.release(now - ReorderWindow);
+        std::erase_if(m_readers, [&](const auto& reader) { return isAbandoned(*reader, now); });
+    }
+
+    void finish(Nanos end)
+    {
+        for (const auto& reader : m_readers)
+            reader->arena().closeGate();
+        drain(true);
+        for (const auto& reader : m_readers)
+            reader->close(end);
+        for (auto& [key, series] : m_tracks.series)
+            series.release(Forever);
+        m_readers.clear();
+    }
+
+private:
+    Arena& add(std::unique_ptr<Arena> arena, bool takesAll)
+    {
+        m_known.insert(arena->inode());
+        const ArenaReader::Context context{m_tracks, m_owners, m_clock};
+        return m_readers.emplace_back(std::make_unique<ArenaReader>(std::move(arena), context, takesAll))
+            ->arena();
+    }
+
+    void drain(bool isLast)
+    {
+        const Nanos before = monotonicNow();
+        for (const auto& reader : m_readers)
+            reader->readHeads(before, isLast);
+        const ClockReading reading = readBothClocks();
+        if (m_clock)
+            m_clock->follow(reading);
+        for (const auto& reader : m_readers)
+            reader->drain(reading.time);
+    }
+
+    // An attached process's children make an arena at each exec. Holding on to them all would leak.
+    bool isAbandoned(ArenaReader& reader, Nanos now)
+    {
+        if (!reader.isUnused())
+            return false;
+        const auto holder = m_holders.find(reader.arena().inode());
+        if (holder == m_holders.end() || !m_tracks.builder.process(holder->second).end)
+            return false;
+        reader.close(now);
+        m_known.erase(holder->first);
+        m_holders.erase(holder);
+        return true;
+    }
+
+    // A process gets an arena of its own if it starts without ours, or loads the probe late. Young processes
+    // are searched often, and any process rarely enough that reading its descriptors costs next to nothing.
+    void search(Nanos now)
+    {
+        constexpr Nanos CostFactor = 200;
+        std::map<ProcessId, Nanos> nextSearches;
+        const std::vector<ProcessId> processes = m_directory.liveProcesses();
+        for (const ProcessId id : processes) {
+            const Process& process = m_tracks.builder.process(id);
+            Nanos& next = nextSearches[id] = m_nextSearches[id];
+            const Nanos begun = monotonicNow();
+            if (next > now || begun - now > Millisecond)
+                continue;
+            const std::size_t before = m_readers.size();
+            try {
+                attach(process.pid);
+            } catch (const Error& error) {
+                m_tracks.builder.addNote(fmt::format("Some zones are missing: {}.", error.what()));
+            }
+            for (std::size_t index = before; index < m_readers.size(); ++index)
+                m_holders[m_readers[index]->arena().inode()] = id;
+            const Nanos cost = (monotonicNow() - begun) * CostFactor;
+            next = now + std::max(std::min((now - process.start) / 2, Second),
+                                  std::min(cost * std::ssize(processes), 30 * Second));
+        }
+        m_nextSearches = std::move(nextSearches);
+        m_nextSearch = now + IdleInterval;
+    }
+
+    ProbeTracks m_tracks;
+    ThreadDirectory& m_directory;
+    SlotOwners m_owners;
+    std::optional<TickClock> m_clock;
+    std::vector<std::unique_ptr<ArenaReader>> m_readers;
+    std::set<std::uint64_t> m_known;              // inodes
+    std::map<std::uint64_t, ProcessId> m_holders; // where a search found each
+    FileDescriptor m_inherited;
+    std::map<ProcessId, Nanos> m_nextSearches;
+    Nanos m_nextSearch = 0;
+};
+
+ProbeCollector::ProbeCollector(SessionBuilder& builder, ThreadDirectory& directory)
+    : m_state{std::make_unique<State>(builder, directory)}
+{
+}
+
+ProbeCollector::~ProbeCollector() = default;
+
+ProbeCollector::Inheritance ProbeCollector::prepareLaunch(std::int64_t bufferBytes)
+{
+    return m_state->prepareLaunch(bufferBytes);
+}
+
+void ProbeCollector::attach(int pid)
+{
+    m_state->attach(pid);
+}
+
+Nanos ProbeCollector::poll(Nanos now)
+{
+    return m_state->poll(now);
+}
+
+void ProbeCollector::prepareCommit(Nanos now)
+{
+    m_state->prepareCommit(now);
+}
+
+void ProbeCollector::finish(Nanos end)
+{
+    m_state->finish(end);
+}
+
+} // namespace dwell

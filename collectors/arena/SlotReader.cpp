@@ -1,0 +1,323 @@
+#include "collectors/arena/SlotReader.h"
+
+#include <array>
+#include <cmath>
+#include <cstring>
+
+namespace dwell {
+namespace {
+
+constexpr std::size_t RecordSize = sizeof(dwell_record);
+
+template <typename Item>
+Item copyOf(const char* bytes)
+{
+    Item item;
+    std::memcpy(&item, bytes, sizeof item);
+    return item;
+}
+
+std::uint32_t kindOf(const dwell_record& record)
+{
+    return record.tag % (1U << DWELL_DEPTH_SHIFT);
+}
+
+int depthOf(const dwell_record& record)
+{
+    return int(record.tag % (1U << DWELL_NAME_SHIFT) >> DWELL_DEPTH_SHIFT);
+}
+
+} // namespace
+
+bool followChain(Arena& arena, dwell_slot& slot, std::uint32_t head, std::size_t& blockBudget,
+                 const std::function<bool(std::span<const char>)>& visit)
+{
+    std::uint32_t tail = load(slot.tail);
+    if (head == 0 || head == tail)
+        return true;
+    bool isSound = true;
+    while (arena.isPosition(tail) && arena.isPosition(head) && blockBudget > 0) {
+        const std::uint32_t block = dwell_block_at(tail);
+        const bool isLast = block == dwell_block_at(head);
+        const auto links = copyOf<dwell_block>(arena.pool() + std::size_t{block} * DWELL_BLOCK_SIZE);
+        const std::uint32_t end = isLast ? head : links.end;
+        if (!arena.isPosition(end) || dwell_block_at(end) != block || end < tail)
+            break;
+        isSound = visit({arena.pool() + tail, end - tail}) && isSound;
+        // In this order, a recorder that is killed leaves a chain that the next one can follow.
+        store(slot.tail, isLast ? head : links.next);
+        if (isLast)
+            return isSound;
+        arena.freeBlockAt(std::exchange(tail, links.next));
+        --blockBudget;
+    }
+    store(slot.tail, head);
+    return false;
+}
+
+SlotReader::SlotReader(ProbeTracks& tracks, ArenaView& view, dwell_slot& slot, ThreadId thread)
+    : m_tracks{tracks},
+      m_view{view},
+      m_slot{slot},
+      m_thread{thread},
+      m_lastCommit{tracks.builder.thread(thread).start}
+{
+}
+
+void SlotReader::drain(std::uint32_t head, std::size_t& blockBudget, Nanos now)
+{
+    m_now = now;
+    m_usesCounter = m_view.clock && load(m_slot.uses_counter) != 0;
+    m_earliestStamp = m_usesCounter ? m_view.openedAt.ticks : std::uint64_t(m_view.openedAt.time);
+    if (!followChain(m_view.arena, m_slot, head, blockBudget,
+                     [this](auto bytes) { return readRecords(bytes); }))
+        addGap(GapReason::Damaged, {m_lastCommit, now}, 0);
+}
+
+inline NameId SlotReader::nameOf(const dwell_record& record)
+{
+    const std::uint32_t id = record.tag >> DWELL_NAME_SHIFT;
+    if (id < m_view.names.size() && m_view.names[id] != NameId::None) [[likely]]
+        return m_view.names[id];
+    return learnName(id);
+}
+
+inline Event SlotReader::zoneOf(const dwell_record& record, std::uint64_t end)
+{
+    Event zone{toTime(record.time), toTime(std::max(end, record.time)), nameOf(record)};
+    if (const auto depth = std::size_t(depthOf(record));
+        depth < m_annotations.size() && m_annotations[depth].zoneStart == record.time) {
+        zone.tag = m_annotations[depth].tag;
+        zone.value = m_annotations[depth].value;
+    }
+    return zone;
+}
+
+[[gnu::always_inline]] inline void SlotReader::addZone(const dwell_record& record, std::uint64_t end)
+{
+    if (record.time < m_earliestStamp) [[unlikely]]
+        return;
+    const Event zone = zoneOf(record, end);
+    (m_zones ? *m_zones : zones())
+        .add(depthOf(record), zone.start, zone.end, zone.name, zone.tag, zone.value);
+    // On a coarse clock the next zone can have the same start.
+    if (zone.tag != NameId::None || zone.value != NoValue)
+        m_annotations[std::size_t(depthOf(record))] = {};
+}
+
+bool SlotReader::readRecords(std::span<const char> bytes)
+{
+    while (!bytes.empty()) {
+        const auto record = copyOf<dwell_record>(bytes.data());
+        bytes = bytes.subspan(RecordSize);
+        if (kindOf(record) == DWELL_KIND_ZONE) [[likely]] {
+            addZone(record, record.time + record.number);
+            continue;
+        }
+        const std::optional<std::size_t> size = readRareRecord(record, bytes);
+        if (!size)
+            return false;
+        bytes = bytes.subspan((*size + RecordSize - 1) / RecordSize * RecordSize);
+    }
+    return true;
+}
+
+std::optional<std::size_t> SlotReader::readRareRecord(const dwell_record& record, std::span<const char> rest)
+{
+    const std::uint32_t kind = kindOf(record);
+    const bool hasNoExtra = kind == DWELL_KIND_TAG || kind == DWELL_KIND_FRAME;
+    const std::size_t size = kind == DWELL_KIND_MESSAGE ? record.number
+                             : hasNoExtra               ? 0
+                                                        : sizeof(dwell_extra);
+    if (kind == 0 || kind > DWELL_KIND_LOSS || size > rest.size())
+        return std::nullopt;
+    if (record.time < m_earliestStamp)
+        return size;
+    const auto extra =
+        hasNoExtra || kind == DWELL_KIND_MESSAGE ? dwell_extra{} : copyOf<dwell_extra>(rest.data());
+
+    switch (kind) {
+    case DWELL_KIND_LONG_ZONE: addZone(record, extra.first); break;
+    case DWELL_KIND_ABANDONED:
+        if (const Event zone = zoneOf(record, extra.first); !zones().addUnfinished(depthOf(record), zone))
+            addGap(GapReason::OverLimit, zone.range(), 1);
+        break;
+    case DWELL_KIND_VALUE: annotationFor(record).value = Value(extra.first); break;
+    case DWELL_KIND_TAG: annotationFor(record).tag = nameOf(record); break;
+    case DWELL_KIND_FRAME: seriesOf(Role::Frames, nameOf(record)).addFrameMark(toTime(record.time)); break;
+    case DWELL_KIND_PLOT: addPlotPoint(record, std::bit_cast<double>(extra.first)); break;
+    case DWELL_KIND_MESSAGE: addMessage(toTime(record.time), std::string{rest.data(), size}); break;
+    default: addLoss({toTime(extra.first), toTime(record.time)}, extra.second); break;
+    }
+    return size;
+}
+
+SlotReader::Annotation& SlotReader::annotationFor(const dwell_record& record)
+{
+    const auto depth = std::size_t(depthOf(record));
+    m_annotations.resize(std::max(m_annotations.size(), depth + 1));
+    if (m_annotations[depth].zoneStart != record.time)
+        m_annotations[depth] = {record.time};
+    return m_annotations[depth];
+}
+
+void SlotReader::addPlotPoint(const dwell_record& record, double level)
+{
+    if (std::isfinite(level))
+        seriesOf(Role::Plot, nameOf(record)).addLevel(toTime(record.time), level);
+    else
+        addGap(GapReason::NotANumber, {toTime(record.time), toTime(record.time)}, 1);
+}
+
+void SlotReader::addMessage(Nanos time, std::string_view text)
+{
+    SessionBuilder& builder = m_tracks.builder;
+    if (m_messages == nullptr)
+        m_messages = &builder.lane(
+            builder.addTrack({.role = Role::Messages, .shape = Shape::Marks, .thread = m_thread}));
+    m_messages->append({time, time}, text);
+}
+
+void SlotReader::addLoss(TimeRange range, std::uint64_t droppedSoFar)
+{
+    if (droppedSoFar > m_dropped)
+        addGap(GapReason::BufferFull, range, droppedSoFar - std::exchange(m_dropped, droppedSoFar));
+    if (m_zones)
+        m_zones->noteLoss();
+    for (const auto& [key, series] : m_series) {
+        if (key.first == Role::Frames)
+            series->interruptFrame(range.begin);
+    }
+}
+
+// An overloaded thread loses events thousands of times a second, so each commit gets one gap of a kind.
+void SlotReader::addGap(GapReason reason, TimeRange range, std::uint64_t count)
+{
+    constexpr std::uint64_t MostBelievable = std::uint64_t{1} << 40;
+    range = range.clippedTo({m_view.openedAt.time, Forever});
+    Gap& gap = m_gaps.try_emplace(reason, Gap{Source::Probe, m_thread, range, reason}).first->second;
+    gap.range = {std::min(gap.range.begin, range.begin), std::max(gap.range.end, range.end)};
+    gap.lostEvents += count < MostBelievable ? std::int64_t(count) : 0;
+}
+
+void SlotReader::reportLoss(Nanos now, bool isLast)
+{
+    // Loss that is still going on has no record yet.
+    const std::uint64_t dropped = load(m_slot.dropped);
+    const std::uint64_t since = load(m_slot.losing_since);
+    if (dropped > m_dropped && (since != 0 || isLast)) {
+        addGap(GapReason::BufferFull, {since != 0 ? toTime(since) : m_lastCommit, now}, dropped - m_dropped);
+        m_dropped = dropped;
+    }
+    if (const std::uint64_t tooDeep = load(m_slot.too_deep); tooDeep > m_tooDeep)
+        addGap(GapReason::OverLimit, {m_lastCommit, now}, tooDeep - std::exchange(m_tooDeep, tooDeep));
+    for (const auto& [reason, gap] : std::exchange(m_gaps, {}))
+        m_tracks.builder.addGap(gap);
+    m_lastCommit = now;
+}
+
+// The thread may be running, so the stack is read up to the first entry that does not fit the rest.
+std::vector<OpenSpan> SlotReader::openZones(Nanos end)
+{
+    const std::uint32_t stack = load(m_slot.stack);
+    const std::uint32_t depth =
+        std::min({load(m_slot.depth), load(m_slot.capacity), std::uint32_t{DWELL_MOST_DEPTH}});
+    if (!m_view.arena.isPosition(stack) || stack % DWELL_BLOCK_SIZE != sizeof(dwell_block))
+        return {};
+    std::vector<OpenSpan> open;
+    std::uint64_t earliest = m_earliestStamp;
+    for (int level = 0; level < int(depth); ++level) {
+        const auto record =
+            copyOf<dwell_record>(m_view.arena.pool() + stack + std::size_t(level) * RecordSize);
+        if (kindOf(record) != DWELL_KIND_ZONE || depthOf(record) != level || record.time < earliest)
+            break;
+        Event zone = zoneOf(record, record.time);
+        if (zones().hasEnded(level, zone.start))
+            break;
+        zone.end = std::max(end, zone.start);
+        open.push_back({.depth = level, .event = zone});
+        earliest = record.time;
+    }
+    return open;
+}
+
+void SlotReader::prepareCommit(Nanos now)
+{
+    if (m_now == 0)
+        return;
+    reportLoss(now, false);
+    if (std::vector<OpenSpan> open = openZones(Forever); m_zones)
+        m_zones->setOpen(std::move(open));
+}
+
+void SlotReader::close(Nanos end)
+{
+    if (m_now == 0)
+        return;
+    const std::vector<OpenSpan> open = openZones(end);
+    for (auto span = open.rbegin(); span != open.rend(); ++span) {
+        if (!zones().addUnfinished(span->depth, span->event))
+            addGap(GapReason::OverLimit, span->event.range(), 1);
+    }
+    if (const std::uint32_t depth = load(m_slot.depth), capacity = load(m_slot.capacity); depth > capacity)
+        addGap(capacity == 0 ? GapReason::BufferFull : GapReason::OverLimit, {m_lastCommit, end},
+               depth - capacity);
+    reportLoss(end, true);
+    if (m_zones) {
+        m_zones->setOpen({});
+        m_tracks.idleZones.try_emplace(m_thread, std::move(*m_zones));
+    }
+}
+
+void SlotReader::readName()
+{
+    const std::uint32_t version = load(m_slot.name_version);
+    if (version == m_nameVersion || version % 2 != 0)
+        return;
+    const auto text = copyOf<std::array<char, DWELL_THREAD_NAME_SIZE>>(m_slot.name);
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    if (load(m_slot.name_version) != version)
+        return;
+    m_nameVersion = version;
+    m_tracks.builder.editThread(m_thread).probeName.assign(text.data(), ::strnlen(text.data(), text.size()));
+}
+
+NameId SlotReader::learnName(std::uint32_t id)
+{
+    const std::optional<std::string> text = m_view.arena.name(id);
+    if (id == DWELL_NO_ROOM_FOR_NAME)
+        m_tracks.builder.addNote(
+            "The program used more names than the probe can hold. The rest are '(other names)'.");
+    else if (!text)
+        addGap(GapReason::Damaged, {m_lastCommit, m_now}, 0);
+    m_view.names.resize(std::max<std::size_t>(m_view.names.size(), id + 1));
+    return m_view.names[id] = m_tracks.builder.intern(!text           ? "(other names)"
+                                                      : text->empty() ? "(unnamed)"
+                                                                      : *text);
+}
+
+ZoneBuilder& SlotReader::zones()
+{
+    if (m_zones)
+        return *m_zones;
+    if (auto earlier = m_tracks.idleZones.extract(m_thread))
+        return m_zones.emplace(std::move(earlier.mapped()));
+    return m_zones.emplace(m_tracks.builder,
+                           m_tracks.builder.addTrack({.role = Role::Zones, .thread = m_thread}));
+}
+
+SeriesBuilder& SlotReader::seriesOf(Role role, NameId name)
+{
+    SeriesBuilder*& known = m_series[{role, name}];
+    if (known == nullptr) {
+        const ProcessId process = m_tracks.builder.thread(m_thread).process;
+        const Track track{.role = role,
+                          .shape = role == Role::Plot ? Shape::Levels : Shape::Spans,
+                          .process = process,
+                          .name = name};
+        known = &m_tracks.series.try_emplace({process, role, name}, m_tracks.builder, track).first->second;
+    }
+    return *known;
+}
+
+} // namespace dwell

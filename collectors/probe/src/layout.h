@@ -1,0 +1,170 @@
+/* The arena: the shared memory between probes and a recorder. SPDX-License-Identifier: MIT
+ *
+ * Programs keep their probe for years, so any change here needs a new DWELL_LAYOUT_VERSION, and the recorder
+ * keeps reading the old ones. Offsets are the same in 32-bit and 64-bit processes. All zeros is a valid
+ * start.
+ *
+ * Each thread owns a slot and writes records to a chain of blocks, which it takes from a pool that all share.
+ * It always takes the lowest free block, so the memory touched is only what the recorder is behind by. */
+#ifndef DWELL_LAYOUT_H
+#define DWELL_LAYOUT_H
+
+#include <stdint.h>
+#include <time.h>
+
+#define DWELL_ARENA_NAME "dwell-arena"
+#define DWELL_ARENA_VARIABLE "DWELL_ARENA" /* DESCRIPTOR:INODE:RECORDER_PID */
+
+enum {
+    DWELL_MAGIC = 0x4c455744,
+    DWELL_LAYOUT_VERSION = 1,
+
+    DWELL_SLOT_COUNT = 8192,
+    DWELL_BLOCK_SIZE = 8192,
+    DWELL_DEFAULT_BLOCKS = 6144,
+    DWELL_MOST_BLOCKS = 1 << 18, /* 2 GiB */
+    DWELL_BLOCKS_PER_SLOT = 2, /* added to the pool for each thread: its stack, and the block it writes to */
+    DWELL_MOST_DEPTH = 511,    /* what a block holds */
+
+    DWELL_NAME_UNIT = 16, /* a name's id is its offset in these */
+    DWELL_NAME_BYTES = 4 << 20,
+    DWELL_NAME_BUCKETS = 1 << 18,
+    DWELL_NO_ROOM_FOR_NAME = DWELL_NAME_BYTES / DWELL_NAME_UNIT,
+    DWELL_LONGEST_NAME = 1024,
+    DWELL_LONGEST_MESSAGE = 4096,
+    DWELL_THREAD_NAME_SIZE = 96,
+};
+
+/* A record's tag is kind | depth << 4 | name << 13. */
+enum dwell_kind {
+    DWELL_KIND_ZONE = 1,  /* time: its start; number: its duration */
+    DWELL_KIND_LONG_ZONE, /* time: its start; extra: its end */
+    DWELL_KIND_ABANDONED, /* the same, for a zone still open when the one around it ended */
+    DWELL_KIND_VALUE,     /* time: the start of the zone; extra: the value */
+    DWELL_KIND_TAG,       /* time: the start of the zone; name: the tag */
+    DWELL_KIND_FRAME,
+    DWELL_KIND_PLOT,    /* extra: the bits of a double */
+    DWELL_KIND_MESSAGE, /* number: the bytes of text that follow, padded to whole records */
+    DWELL_KIND_LOSS,    /* time: when it ended; extra: when it began, and the slot's dropped count after it */
+};
+
+enum { DWELL_DEPTH_SHIFT = 4, DWELL_NAME_SHIFT = 13 };
+
+struct dwell_record {
+    uint64_t time;
+    uint32_t tag;
+    uint32_t number;
+};
+
+/* Follows a record of the kinds that mention it. */
+struct dwell_extra {
+    uint64_t first;
+    uint64_t second;
+};
+
+/* Takes the place of the first record. It is filled in before the head leaves the block. */
+struct dwell_block {
+    uint32_t end; /* positions are byte offsets in the pool, and are never 0 */
+    uint32_t next;
+    uint64_t unused;
+};
+
+/* The low bits of a slot's state. The others count claims, so that a compare-and-swap sees reuse. */
+enum { DWELL_SLOT_FREE, DWELL_SLOT_CLAIMED, DWELL_SLOT_LIVE, DWELL_SLOT_PHASES = 4 };
+
+struct dwell_slot {
+    /* Used by every event. */
+    uint32_t epoch; /* the gate's value for which the stack and the fields below hold */
+    uint32_t uses_counter;
+    uint32_t head;  /* where the next record goes; written after the record */
+    uint32_t limit; /* the end of the head's block, or 0 to force the slow path */
+    uint32_t depth;
+    uint32_t capacity; /* of the stack, which is a block of records that are open zones */
+    uint32_t stack;
+    uint32_t state;
+    uint64_t dropped; /* events, in this epoch */
+    uint64_t too_deep;
+    uint64_t losing_since; /* 0 once a loss record has been written */
+    uint64_t entered;      /* CLOCK_MONOTONIC when the thread joined this epoch */
+
+    uint64_t pid_namespace; /* its inode, or 0 if unknown */
+    int32_t pid;
+    int32_t tid;
+    int32_t parent_pid;
+    uint32_t tail;         /* set by the probe when there is none, and then advanced by the recorder */
+    uint32_t name_version; /* odd while the name changes */
+    uint32_t futex; /* the index, in `alive`, of the word in which the kernel marks the thread's death */
+    char name[DWELL_THREAD_NAME_SIZE];
+
+    /* A robust mutex that the thread holds for life. Exit, exec and SIGKILL all show here. */
+    uint32_t alive[16];
+};
+
+enum { DWELL_OWNER_DIED = 0x40000000 };
+
+struct dwell_arena {
+    uint32_t magic;
+    uint32_t version;
+    uint32_t gate; /* 0, or the epoch: a number that each recording raises */
+    uint32_t last_epoch;
+    uint32_t use_counter; /* the cycle counter is safe to use in place of CLOCK_MONOTONIC */
+    uint32_t block_count; /* in the pool, not counting those for each slot */
+    uint32_t padding[10];
+
+    uint32_t slots_used; /* the highest ever, plus one */
+    uint32_t name_bytes_used;
+    uint32_t pool_is_empty; /* saves searching it for each dropped event; the recorder clears it */
+    uint32_t unused;
+    uint64_t dropped_without_slot;
+    uint64_t more_padding[21];
+
+    uint32_t blocks_taken[(DWELL_MOST_BLOCKS + DWELL_BLOCKS_PER_SLOT * DWELL_SLOT_COUNT) / 32];
+    struct dwell_slot slots[DWELL_SLOT_COUNT];
+    uint32_t name_buckets[DWELL_NAME_BUCKETS]; /* ids, by hash */
+    char names[DWELL_NAME_BYTES];              /* each ends in 0; ids start at 1 */
+};
+
+/* A multiple of every page size. */
+enum { DWELL_POOL_OFFSET = (sizeof(struct dwell_arena) + 0xffff) & ~0xffffUL };
+
+static inline uint64_t dwell_pool_size(uint32_t block_count)
+{
+    return ((uint64_t)block_count + (uint64_t)DWELL_BLOCKS_PER_SLOT * DWELL_SLOT_COUNT) * DWELL_BLOCK_SIZE;
+}
+
+/* A head may stand at the very end of its block, but never at the start. */
+static inline uint32_t dwell_block_at(uint32_t position)
+{
+    return (position - 1) / DWELL_BLOCK_SIZE;
+}
+
+static inline int dwell_slot_is_dead(const struct dwell_slot* slot)
+{
+    return (__atomic_load_n(&slot->alive[slot->futex % 16], __ATOMIC_ACQUIRE) & DWELL_OWNER_DIED) != 0;
+}
+
+static inline uint64_t dwell_read_clock(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}
+
+#if defined(__x86_64__) || defined(__aarch64__)
+#define DWELL_HAS_COUNTER 1
+#else
+#define DWELL_HAS_COUNTER 0
+#endif
+
+static inline uint64_t dwell_read_counter(void)
+{
+    uint64_t ticks = 0;
+#if defined(__x86_64__)
+    ticks = __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+#endif
+    return ticks;
+}
+
+#endif
