@@ -20,8 +20,10 @@ struct Result {
 
 void report(const Result& result);
 
-// `dwell-bench` runs every benchmark, and `dwell-bench NAME...` some. Assign the result to a static.
+// Assign the result to a static. A benchmark whose name starts with "huge" runs only when asked for.
 int registerBenchmark(const char* name, void (*run)()) noexcept;
+// All of them, if no names are given. Returns the exit status.
+int runBenchmarks(const std::vector<std::string>& names);
 
 // A path in a folder that lasts for this run.
 std::string scratchPath(const std::string& name);

@@ -1,0 +1,8 @@
+if(NOT DWELL_GUI)
+    return()
+endif()
+
+file(GLOB files CONFIGURE_DEPENDS *.cpp)
+add_executable(dwell-bench EXCLUDE_FROM_ALL ${files})
+target_link_libraries(dwell-bench PRIVATE dwell-test-support dwell-collectors dwell-window)
+add_dependencies(dwell-bench dwell dwell-test-targets)

@@ -1,0 +1,108 @@
+#include "app/cli/ReportCommand.h"
+
+#include "collectors/recorder/Readiness.h"
+#include "core/analyses/Analyses.h"
+#include "core/base/Error.h"
+#include "core/base/Text.h"
+#include "core/model/Keys.h"
+#include "storage/export/TableFormats.h"
+#include "storage/session/SessionReader.h"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+
+namespace dwell {
+namespace {
+
+void print(const std::string& text)
+{
+    if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
+        throw Error{"cannot write the report: " + describeErrno(errno), "send it somewhere else"};
+}
+
+void print(const Table& table, const std::string& format)
+{
+    print(format == "json" ? toJson(table) : format == "csv" ? toCsv(table) : toText(table));
+    // CSV has no place for notes, and a loss must not go unsaid.
+    if (format == "csv") {
+        for (const std::string& note : table.notes)
+            fmt::print(stderr, "dwell: {}\n", toPrintable(note));
+    }
+}
+
+std::string excerptOf(Table table, std::string_view name, const std::vector<std::string>& columns)
+{
+    constexpr std::size_t Shown = 10;
+    if (table.rows.empty())
+        return {};
+    Table excerpt;
+    excerpt.rows.resize(std::min(table.rows.size(), Shown));
+    for (const std::string& key : columns) {
+        excerpt.columns.push_back(table.columns[table.columnOf(key)]);
+        for (std::size_t row = 0; row < excerpt.rows.size(); ++row)
+            excerpt.rows[row].cells.push_back(table.cell(row, key));
+    }
+    std::string text = "\n" + toText(excerpt);
+    if (table.rows.size() > Shown)
+        text +=
+            fmt::format("and {} more in the table '{}'\n", formatCount(std::ssize(table.rows) - Shown), name);
+    return text;
+}
+
+std::string overviewOf(const Snapshot& data, const Selection& selection, std::vector<std::string> notes)
+{
+    const Table findings = findingsTable(data, selection, {});
+    std::string text = toPrintable(data.info().command);
+    text += selection == Selection{} ? "\n\n" : " (" + describeScope(data, selection) + ")\n\n";
+    for (std::size_t row = 0; row < findings.rows.size(); ++row)
+        text += "- " + formatCell(findings.cell(row, "finding"), Unit::None) + "\n";
+    text += excerptOf(zonesTable(data, selection, {}), "zones",
+                      {"name", "count", "total_ns", "self_ns", "p50_ns", "p99_ns", "max_ns"});
+    text += excerptOf(threadsTable(data, selection, {}), "threads",
+                      {"name", "tid", "running_ns", "runnable_ns", "sleeping_ns", "utilization_percent"});
+    notes.insert(notes.end(), findings.notes.begin(), findings.notes.end());
+    return notes.empty() ? text : text + "\n" + toText({.notes = std::move(notes)});
+}
+
+} // namespace
+
+void runReport(const ReportOptions& options)
+{
+    const Analysis& analysis = findAnalysis(options.table.empty() ? "findings" : options.table);
+    const SnapshotPtr data = SessionReader{options.session}.snapshot();
+    std::vector<std::string> notes;
+    const Selection selection = resolveSelection(*data, options.selection, notes);
+    if (options.table.empty() && options.format == "text") {
+        print(overviewOf(*data, selection, std::move(notes)));
+        return;
+    }
+    Table table = analysis.run(*data, selection, {});
+    table.notes.insert(table.notes.begin(), notes.begin(), notes.end());
+    print(table, options.format);
+}
+
+void runDoctor(const std::string& format)
+{
+    const std::vector<SourceStatus> sources = checkSources();
+    if (format != "text") {
+        print(tableOfSources(sources), format);
+        return;
+    }
+    for (const SourceStatus& source : sources) {
+        print(fmt::format("{:<10} {}\n{:<10} {}\n", keyOf(source.availability), source.name, "",
+                          toPrintable(source.detail)));
+        if (!source.remedy.empty())
+            print(fmt::format("{:<10} Fix: {}\n", "", toPrintable(source.remedy)));
+    }
+}
+
+std::string describeTables()
+{
+    std::string text;
+    for (const Analysis& analysis : analyses())
+        text += fmt::format("  {:<11} {}\n", analysis.name, analysis.description);
+    return text;
+}
+
+} // namespace dwell

@@ -1,0 +1,188 @@
+#include "app/cli/RecordCommand.h"
+#include "app/cli/ReportCommand.h"
+#include "app/cli/WindowCommands.h"
+#include "core/base/Error.h"
+#include "core/base/Installation.h"
+#include "core/base/Text.h"
+
+#include <CLI/CLI.hpp>
+
+namespace dwell {
+namespace {
+
+constexpr int GeneralFailure = 2;
+constexpr int RecordFailure = 125;
+
+template <typename Target, typename Parse>
+CLI::Option* addParsed(CLI::App& command, const std::string& name, Target& target, Parse parse,
+                       const std::string& kind, const std::string& description)
+{
+    const auto store = [&target, parse](const std::string& text) { target = parse(text); };
+    return command.add_option_function<std::string>(name, store, description)->type_name(kind);
+}
+
+void addText(CLI::App& command, const std::string& name, std::optional<std::string>& target,
+             const std::string& description)
+{
+    addParsed(command, name, target, std::identity{}, "NAME", description);
+}
+
+void addSelection(CLI::App& command, SelectionRequest& selection)
+{
+    addParsed(command, "--from", selection.from, parseDuration, "TIME",
+              "Start this long after the session does, like 1.5s");
+    addParsed(command, "--to", selection.to, parseDuration, "TIME", "End this long after the session starts");
+    command.add_option("--thread", selection.threads, "Only this thread; may be repeated")
+        ->type_name("NAME|TID")
+        ->allow_extra_args(false);
+    addText(command, "--zone", selection.zone, "Only zones or frames of this name");
+    addText(command, "--tag", selection.tag, "Only zones with this tag, and those inside them");
+}
+
+void addFormat(CLI::App& command, std::string& format)
+{
+    command.add_option("--format", format, "Text is for people; CSV and JSON carry raw numbers")
+        ->transform(CLI::IsMember({"text", "csv", "json"}, CLI::ignore_case))
+        ->type_name("");
+}
+
+CLI::App& addRecord(CLI::App& app, RecordOptions& options)
+{
+    CLI::App& record =
+        *app.add_subcommand("record", "Launch a program, or attach to one, and record a session");
+    record
+        .add_option("-o,--output", options.output, "The session to write; by default named after the program")
+        ->type_name("FILE");
+    record.add_flag("-f,--force", options.force, "Replace the session if it exists");
+    record
+        .add_option_function<int>(
+            "-p,--pid", [&](int pid) { options.pid = pid; }, "Attach to this running process")
+        ->type_name("PID");
+    addParsed(record, "-d,--duration", options.duration, parseDuration, "TIME",
+              "Stop after this long, like 10s");
+    record.add_flag("--follow", options.follow, "Go on until the last descendant has exited");
+    record.add_option("-C,--directory", options.directory, "Run the command in this folder")
+        ->type_name("FOLDER");
+    record.add_option("-e,--env", options.environment, "Set a variable for the command; may be repeated")
+        ->type_name("NAME=VALUE")
+        ->allow_extra_args(false);
+    addParsed(record, "--buffer", options.bufferBytes, parseSize, "SIZE",
+              "Memory for probe events not yet stored (48M)");
+    record.add_option("--level", options.level, "The highest level of thread states to try")
+        ->check(CLI::IsMember({"auto", "tracepoints", "switches", "proc"}))
+        ->type_name("");
+    record.add_flag("-q,--quiet", options.quiet, "Print only errors");
+    record.add_option("command", options.command, "The program and its arguments, after --")->type_name("");
+    record.footer("Examples:\n  dwell record -o xz.dwell -- xz -T2 -k big.tar\n  dwell record --pid 4211 "
+                  "--duration 10s");
+    return record;
+}
+
+CLI::App& addReport(CLI::App& app, ReportOptions& options)
+{
+    CLI::App& report = *app.add_subcommand("report", "Print a session's findings, or one of its tables");
+    report.add_option("session", options.session, "A .dwell file")->required()->type_name("");
+    report.add_option("table", options.table, "One of the tables below")->type_name("");
+    addFormat(report, options.format);
+    addSelection(report, options.selection);
+    report.footer("Tables:\n" + describeTables() +
+                  "\nExample:\n  dwell report xz.dwell threads --from 1s --to 2s --format csv");
+    return report;
+}
+
+CLI::App& addChart(CLI::App& app, ChartOptions& options)
+{
+    CLI::App& chart = *app.add_subcommand("chart", "Draw a chart into a file; needs no display");
+    chart.add_option("session", options.session, "A .dwell file")->required()->type_name("");
+    chart.add_option("chart", options.chart, "timeline, histogram, threads or utilization")
+        ->required()
+        ->type_name("");
+    chart.add_option("-o,--output", options.output, "A .png, .svg or .pdf file")
+        ->required()
+        ->type_name("FILE");
+    addSelection(chart, options.selection);
+    chart.add_option("--size", options.size, "In pixels, like 1600x900")->type_name("WxH");
+    chart.add_flag("--linear", options.linear, "Linear instead of logarithmic durations in a histogram");
+    chart.footer("Example:\n  dwell chart run.dwell histogram --zone decode -o decode.svg");
+    return chart;
+}
+
+// The "--", or the first word that is neither an option nor an option's value.
+char** findCommand(const CLI::App& record, char** word, char** end)
+{
+    for (; word != end && **word == '-' && std::string_view{*word} != "--"; ++word) {
+        const CLI::Option* option = record.get_option_no_throw(*word);
+        // In a group such as -fo, the last letter may take a value.
+        if (const std::string_view text{*word}; option == nullptr && text.size() == 3 && text[1] != '-')
+            option = record.get_option_no_throw(std::string{'-', text[2]});
+        if (option != nullptr && option->get_items_expected_max() > 0 && word + 1 != end)
+            ++word;
+    }
+    return word;
+}
+
+int run(int argc, char** argv)
+{
+    CLI::App app{"Dwell records where a program's time goes. Without a command it opens the window.",
+                 "dwell"};
+    app.set_version_flag("--version", "dwell " + std::string{version()});
+    app.require_subcommand(0, 1);
+
+    RecordOptions recordOptions;
+    ReportOptions reportOptions;
+    ChartOptions chartOptions;
+    std::vector<std::string> files;
+    std::string doctorFormat = "text";
+    const CLI::App& record = addRecord(app, recordOptions);
+    const CLI::App& report = addReport(app, reportOptions);
+    const CLI::App& chart = addChart(app, chartOptions);
+    app.add_subcommand("open", "Open sessions in the window")
+        ->add_option("files", files, ".dwell files")
+        ->type_name("");
+    CLI::App& doctor =
+        *app.add_subcommand("doctor", "List the data sources that you can use here, and how to get the rest");
+    addFormat(doctor, doctorFormat);
+
+    // The target's words bypass CLI11, which would split those that look like [lists].
+    if (argc > 1 && std::string_view{argv[1]} == "record") {
+        char** first = findCommand(record, argv + 2, argv + argc);
+        const bool isSeparated = first != argv + argc && std::string_view{*first} == "--";
+        recordOptions.command.assign(first + (isSeparated ? 1 : 0), argv + argc);
+        argc = int(first - argv);
+    }
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+        return app.exit(request);
+    } catch (const CLI::ParseError& error) {
+        const auto commands = app.get_subcommands();
+        throw Error{error.what(),
+                    "see 'dwell " + (commands.empty() ? "" : commands.front()->get_name() + " ") + "--help'"};
+    }
+
+    if (record.parsed())
+        return runRecord(recordOptions);
+    if (report.parsed())
+        runReport(reportOptions);
+    else if (doctor.parsed())
+        runDoctor(doctorFormat);
+    else if (chart.parsed())
+        runChart(chartOptions);
+    else
+        runOpen(files);
+    return 0;
+}
+
+} // namespace
+} // namespace dwell
+
+int main(int argc, char** argv)
+{
+    try {
+        return dwell::run(argc, argv);
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "dwell: %s\n", dwell::toPrintable(error.what()).c_str());
+        return argc > 1 && std::string_view{argv[1]} == "record" ? dwell::RecordFailure
+                                                                 : dwell::GeneralFailure;
+    }
+}
