@@ -11,6 +11,8 @@ constexpr Nanos DetailsPeriodPerThread = 5 * Millisecond;
 
 // The longest scheduler tick, by which the last reading of a thread may have been behind.
 constexpr Nanos LongestTick = 10 * Millisecond;
+// A thread that is gone this soon was seen by luck.
+constexpr Nanos BriefLife = 30 * Millisecond;
 
 std::map<int, PolledThread> mainThreadOf(const ThreadBuilders& builders, int pid, const TaskStat& stat,
                                          Nanos start)
@@ -183,7 +185,7 @@ void PolledProcess::readThreads(Nanos now)
         findThreads(m_readAt);
 
     m_cpu = std::max(m_cpu, readCpuClock().value_or(0));
-    if (haveThreadsGone)
+    if (!m_isNew)
         creditLastMoments(now, m_cpu - m_cpuInThreads);
     m_cpuInThreads = m_cpu;
 }
@@ -205,16 +207,26 @@ void PolledProcess::findThreads(Nanos earliestStart)
     }
 }
 
-// The clock of the process keeps the time of threads that are gone.
+// The clock of the process keeps the time of threads that are gone, but also of those that were never seen.
+// Where there are signs of such, a thread gets little more than it used to use.
 void PolledProcess::creditLastMoments(Nanos now, Nanos cpu)
 {
     auto gone = m_threads | std::views::values | std::views::filter(&PolledThread::isGone);
     double claims = 0;
-    for (const PolledThread& thread : gone)
+    for (const PolledThread& thread : gone) {
         claims += double(thread.recentRunning() + 1);
+        if (thread.foundAt() > now - BriefLife)
+            m_briefThreadsAt = now;
+    }
+    if (claims == 0 && cpu > Millisecond)
+        m_briefThreadsAt = now;
+
+    const Nanos longest = TimeRange{m_readAt, now}.length() + LongestTick;
     for (PolledThread& thread : gone) {
         const auto share = Nanos(double(cpu) * double(thread.recentRunning() + 1) / claims);
-        thread.credit(std::clamp<Nanos>(share, 0, now - std::min(m_readAt, now) + LongestTick));
+        const Nanos most =
+            m_briefThreadsAt > now - Second ? std::min(longest, 2 * thread.recentRunning()) : longest;
+        thread.credit(std::clamp<Nanos>(share, 0, most));
     }
 }
 

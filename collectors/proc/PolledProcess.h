@@ -14,6 +14,7 @@ public:
     ProcessId id() const { return m_id; }
     int pid() const { return m_pid; }
     const TaskStat& stat() const { return m_stat; }
+    Nanos lastRan() const { return m_lastRan; }
     bool isGone() const { return m_isGone; }
     bool hasExited() const { return m_isGone || m_stat.isZombie(); }
 
@@ -77,6 +78,7 @@ private:
     Nanos m_readAt;
     Nanos m_lastRan = Forever;
     Nanos m_countersAt = -Forever;
+    Nanos m_briefThreadsAt = -Forever;
     bool m_isNew = true;
     bool m_isGone = false;
 };

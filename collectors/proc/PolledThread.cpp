@@ -123,20 +123,20 @@ void PolledThread::account(TimeRange poll)
     if (m_hasRun)
         states.ranAfter(m_id, m_ranAfter);
 
-    const std::optional<Nanos> end = session.thread(m_id).end;
-    ThreadLedger::Reading reading{.time = std::min(poll.end, end.value_or(Forever)),
-                                  .totals = m_latest.times - m_base,
-                                  .spans = states.spanTimes(m_id, poll.end)};
+    ThreadLedger::Reading reading{
+        .time = poll.end, .totals = m_latest.times - m_base, .spans = states.spanTimes(m_id, poll.end)};
     if (states.lastRan(m_id) >= m_readAt)
         reading.lag = schedulerTick() + poll.length();
-    m_ledger->add(reading);
-
-    // An exit is reported before the kernel has taken the address space apart, which can take long.
-    if (const Nanos rest = m_ledger->unplacedRunning(); end && rest > 0 && *end < poll.end) {
-        reading.time = std::min(*end + rest, poll.end);
-        directory.prolong(m_id, reading.time);
-        m_ledger->add(reading);
+    if (const std::optional<Nanos> end = session.thread(m_id).end; end && *end < poll.end) {
+        // An exit is reported before the kernel has taken the address space apart, which can take long.
+        const Nanos known = states.hasSpans(m_id) ? 0 : TimeRange{m_ledger->time(), *end}.length();
+        const Nanos rest =
+            reading.totals.running - reading.spans.running - m_ledger->writtenRunning() - known;
+        reading.time = std::clamp(*end + rest, *end, poll.end);
+        if (reading.time > *end)
+            directory.prolong(m_id, reading.time);
     }
+    m_ledger->add(reading);
     m_hasRun = false;
 
     if (m_isGone) {

@@ -27,6 +27,7 @@ public:
 
     ThreadId id() const { return m_id; }
     int tid() const { return m_tid; }
+    Nanos foundAt() const { return m_foundAt; }
     bool isGone() const { return m_isGone; }
 
     // Leaves out what the thread has done so far.

@@ -65,8 +65,14 @@ Nanos ProcCollector::poll(Nanos now)
     const bool isSample = now >= m_nextSample;
     if (isSample)
         m_nextSample = nextSampleAfter(now, m_nextSample);
-    if (m_scanner.isDue(now))
-        scan();
+    // Only a process that has run can have forked.
+    const auto hasRun = [this](const PolledProcess& process) {
+        return process.lastRan() >= m_scanner.scannedAt();
+    };
+    if (std::ranges::any_of(m_processes, hasRun) || m_haveProcessesGone) {
+        if (m_scanner.isDue(now))
+            scan();
+    }
 
     const Nanos cpuBefore = readClock(CLOCK_THREAD_CPUTIME_ID);
     pollAll(monotonicNow(), isSample ? Depth::Counters : Depth::Threads, std::nullopt);
@@ -140,7 +146,7 @@ std::vector<const PolledProcess*> ProcCollector::liveProcesses() const
 {
     std::vector<const PolledProcess*> live;
     for (const PolledProcess& process : m_processes) {
-        if (!process.hasExited())
+        if (!process.hasExited() && !(process.stat().isExiting && process.stat().threadCount == 1))
             live.push_back(&process);
     }
     return live;
@@ -163,6 +169,7 @@ PolledProcess* ProcCollector::find(int pid) const
 void ProcCollector::scan()
 {
     // A pid counts as known until its process is retired, so the next holder is added only after that.
+    m_haveProcessesGone = false;
     const int self = ::getpid();
     const auto isKnown = [&](int pid) { return m_byPid.contains(pid) || pid == m_adopterPid; };
     for (const auto& [pid, stat] : m_scanner.scan(isKnown)) {
@@ -227,6 +234,7 @@ void ProcCollector::retireGoneProcesses()
     for (PolledProcess& process : m_processes | std::views::reverse) {
         if (!process.isGone())
             continue;
+        m_haveProcessesGone = true;
         m_totalCpu += process.takeTreeCpu();
         if (const auto parent = m_byPid.find(process.stat().parentPid); parent != m_byPid.end())
             parent->second->absorb(process);

@@ -57,6 +57,7 @@ private:
     std::list<PolledProcess> m_processes; // parents before their children
     std::unordered_map<int, PolledProcess*> m_byPid;
     std::optional<int> m_adopterPid;
+    bool m_haveProcessesGone = false; // since the last scan
     int m_cores;
 
     std::optional<CpuTimeWriter> m_totalCpuWriter;

@@ -20,6 +20,7 @@ public:
 
     // Whether a scan may find something, and is worth its cost: on a large machine they are spaced out.
     bool isDue(Nanos now);
+    Nanos scannedAt() const { return m_scannedAt; }
 
     // The new processes with a parent that is known or among them, parents first.
     std::vector<Found> scan(const std::function<bool(int pid)>& isKnown);

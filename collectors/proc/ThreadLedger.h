@@ -22,12 +22,12 @@ public:
     ThreadLedger(SessionBuilder& builder, ThreadId thread, Nanos start);
 
     void add(const Reading& reading);
-    // Writes what is held back. A thread without spans gets its tracks even if they stay empty.
+    // Writes what is held back.
     void close();
+    // Tracks appear with their first event unless this is called: an empty one says that the thread slept.
     void ensureTracks();
 
-    // Running time that is in the totals and has found no room yet.
-    Nanos unplacedRunning() const { return std::max<Nanos>(m_last.totals.running - accounted().running, 0); }
+    Nanos time() const { return m_last.time; }
     Nanos writtenRunning() const { return m_amounts.running; }
     // What the totals would be now if they agreed with the tracks.
     SchedulerTimes accounted() const { return m_last.spans + m_amounts; }

@@ -1,5 +1,6 @@
 #include "collectors/recorder/Readiness.h"
 
+#include "collectors/arena/TickClock.h"
 #include "collectors/perf/SchedulerFeed.h"
 #include "collectors/proc/Machine.h"
 #include "collectors/proc/ProcFiles.h"
@@ -17,7 +18,12 @@ SourceStatus checkProbe()
     const FileDescriptor memory{::memfd_create("dwell-check", MFD_CLOEXEC | MFD_ALLOW_SEALING)};
     if (!memory)
         return {"Probe", Availability::Missing, "shared memory cannot be made: " + describeErrno(errno)};
-    return {"Probe", Availability::Available, "zones, frames, plots and messages"};
+    if (!isCounterReliable())
+        return {"Probe", Availability::Limited,
+                "the kernel does not keep time by the cycle counter, so zones read the system clock and cost "
+                "more"};
+    return {"Probe", Availability::Available,
+            "zones, frames, plots and messages, timed by the cycle counter"};
 }
 
 SourceStatus checkFrequency()

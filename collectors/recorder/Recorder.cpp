@@ -281,6 +281,7 @@ void Recorder::reapChildren()
 RecordingOutcome Recorder::finish()
 {
     SessionBuilder& session = m_recording->session();
+    m_recording->stop();
     session.info().exitCode = m_exitCode;
     const std::string leftRunning = m_plan.pid ? "" : describeLeftRunning();
     if (!leftRunning.empty())
@@ -293,7 +294,7 @@ RecordingOutcome Recorder::finish()
             session.addNote(
                 fmt::format("Process {} was started as {} and went on as {}.", m_pid, program, root.name));
     }
-    m_recording->finish();
+    m_recording->store();
     return {.status = status(),
             .isStored = true,
             .level = m_recording->level(),
@@ -304,7 +305,6 @@ RecordingOutcome Recorder::finish()
 
 std::string Recorder::describeLeftRunning()
 {
-    m_recording->processes().findDescendants();
     const auto live = m_recording->processes().liveProcesses();
     if (live.empty())
         return {};

@@ -52,11 +52,13 @@ Nanos Recording::takeTurn()
 {
     Nanos next = Forever;
     for (Turn& turn : m_turns) {
-        if (const Nanos now = monotonicNow(); now >= turn.due)
+        // Waking up costs more than most turns, so one that is nearly due is taken along.
+        if (const Nanos now = monotonicNow(); now >= turn.earliest) {
             turn.due = turn.collector.poll(now);
+            turn.earliest = turn.due - (turn.due - now) / 3;
+        }
         next = std::min(next, turn.due);
     }
-    // Commits share a turn with a collector, to save waking up.
     if (const Nanos now = monotonicNow(); now >= m_nextCommit) {
         for (const Turn& turn : m_turns)
             turn.collector.prepareCommit(now);
@@ -66,16 +68,20 @@ Nanos Recording::takeTurn()
     return next;
 }
 
-void Recording::finish()
+void Recording::stop()
 {
-    const Nanos end = monotonicNow();
+    m_end = monotonicNow();
     // Polling goes first, since it reads the present and the others read the past.
-    m_processes.finish(end);
-    m_machine.finish(end);
-    m_switches.finish(end);
-    m_probe.finish(end);
+    m_processes.finish(m_end);
+    m_machine.finish(m_end);
+    m_switches.finish(m_end);
+    m_probe.finish(m_end);
+}
+
+void Recording::store()
+{
     m_session.info().recorderCpu = readClock(CLOCK_PROCESS_CPUTIME_ID);
-    m_session.finish(end);
+    m_session.finish(m_end);
 }
 
 } // namespace dwell

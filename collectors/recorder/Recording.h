@@ -25,11 +25,14 @@ public:
 
     // Gives a turn to whatever is due, and returns when to come back.
     Nanos takeTurn();
-    void finish();
+    // Takes the last readings and lets go of the target. The session can still be edited until it is stored.
+    void stop();
+    void store();
 
 private:
     struct Turn {
         Collector& collector;
+        Nanos earliest = 0;
         Nanos due = 0;
     };
 
@@ -42,6 +45,7 @@ private:
     ProbeCollector m_probe{m_session, m_directory};
     std::array<Turn, 4> m_turns{{{m_switches}, {m_processes}, {m_machine}, {m_probe}}};
     Nanos m_nextCommit = 0;
+    Nanos m_end = 0;
 };
 
 } // namespace dwell
