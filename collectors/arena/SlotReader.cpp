@@ -74,7 +74,7 @@ void SlotReader::drain(std::uint32_t head, std::size_t& blockBudget, Nanos now)
         addGap(GapReason::Damaged, {m_lastCommit, now}, 0);
 }
 
-inline NameId SlotReader::nameOf(const dwell_record& record)
+[[gnu::always_inline]] inline NameId SlotReader::nameOf(const dwell_record& record)
 {
     const std::uint32_t id = record.tag >> DWELL_NAME_SHIFT;
     if (id < m_view.names.size() && m_view.names[id] != NameId::None) [[likely]]
@@ -82,7 +82,7 @@ inline NameId SlotReader::nameOf(const dwell_record& record)
     return learnName(id);
 }
 
-inline Event SlotReader::zoneOf(const dwell_record& record, std::uint64_t end)
+[[gnu::always_inline]] inline Event SlotReader::zoneOf(const dwell_record& record, std::uint64_t end)
 {
     Event zone{toTime(record.time), toTime(std::max(end, record.time)), nameOf(record)};
     if (const auto depth = std::size_t(depthOf(record));

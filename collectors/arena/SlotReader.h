@@ -67,7 +67,7 @@ private:
     void reportLoss(Nanos now, bool isLast);
     std::vector<OpenSpan> openZones(Nanos end);
 
-    Nanos toTime(std::uint64_t stamp) const
+    [[gnu::always_inline]] Nanos toTime(std::uint64_t stamp) const
     {
         return m_usesCounter ? m_view.clock->toTime(stamp) : Nanos(std::min(stamp, std::uint64_t(m_now)));
     }

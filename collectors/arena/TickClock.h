@@ -31,7 +31,7 @@ public:
     void follow(ClockReading reading);
 
     // Ticks beyond the last reading count as that reading.
-    Nanos toTime(std::uint64_t ticks) const
+    [[gnu::always_inline]] Nanos toTime(std::uint64_t ticks) const
     {
         ticks = std::min(ticks, m_horizon);
         return (ticks >= m_last.ticks ? m_last : pieceAt(ticks)).quantaAt(ticks) * m_quantum;

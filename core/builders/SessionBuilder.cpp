@@ -15,10 +15,11 @@ void makeValid(std::string& text)
 
 } // namespace
 
-void LaneWriter::append(Event event, std::string_view text)
+void LaneWriter::append(const Event& event, std::string_view text)
 {
-    place(event);
-    m_events.append(event, toValidUtf8(text));
+    append(event);
+    m_events.texts.resize(m_size);
+    m_events.texts.back() = toValidUtf8(text);
     m_builder.m_bufferedBytes += text.size();
     if (m_builder.m_bufferedBytes > BufferBudget)
         m_builder.flushLanes();
@@ -26,7 +27,7 @@ void LaneWriter::append(Event event, std::string_view text)
 
 void LaneWriter::makeRoom()
 {
-    const bool isBusy = m_flushedInChunk + m_events.size() == ChunkSize;
+    const bool isBusy = m_flushedInChunk + m_size == ChunkSize;
     if (isBusy)
         flush();
     if (m_builder.m_bufferedBytes > BufferBudget)
@@ -38,16 +39,17 @@ void LaneWriter::makeRoom()
         std::min(isBusy ? ChunkSize : std::max(FirstRoom, m_room * 4), ChunkSize - m_flushedInChunk);
     m_builder.m_bufferedBytes += (room - m_room) * sizeof(Event);
     m_room = room;
-    m_events.starts.reserve(room);
-    m_events.ends.reserve(room);
-    m_events.names.reserve(room);
+    m_events.starts.resize(room);
+    m_events.ends.resize(room);
+    m_events.names.resize(room);
 }
 
 void LaneWriter::flush()
 {
     m_builder.m_bufferedBytes -= std::exchange(m_room, 0) * sizeof(Event);
-    if (m_events.isEmpty())
+    if (m_size == 0)
         return;
+    m_events.truncate(std::exchange(m_size, 0));
     m_flushedInChunk = (m_flushedInChunk + m_events.size()) % ChunkSize;
     m_builder.m_latestEnd = std::max(m_builder.m_latestEnd, m_lastEnd);
     m_builder.m_sink.append(m_id, m_builder.m_tracks[indexOf(m_track)], std::exchange(m_events, {}));

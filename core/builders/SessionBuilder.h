@@ -20,12 +20,24 @@ public:
     }
 
     // An event that starts before the last one ended is moved up to that end, so lanes stay in order.
-    void append(Event event)
+    [[gnu::always_inline]] void append(const Event& event)
     {
-        place(event);
-        m_events.append(event);
+        if (m_size == m_room) [[unlikely]]
+            makeRoom();
+        const std::size_t index = m_size++;
+        const Nanos start = std::max(event.start, m_lastEnd);
+        const Nanos end = m_lastEnd = std::max(event.end, start);
+        m_events.starts[index] = start;
+        m_events.ends[index] = end;
+        m_events.names[index] = event.name;
+        if (event.childTime != 0)
+            set<Nanos>(m_events.childTimes, index, std::min(event.childTime, end - start), 0);
+        if (event.value != NoValue)
+            set(m_events.values, index, event.value, NoValue);
+        if (event.tag != NameId::None)
+            set(m_events.tags, index, event.tag, NameId::None);
     }
-    void append(Event event, std::string_view text);
+    void append(const Event& event, std::string_view text);
 
     void addAmount(TimeRange interval, std::int64_t amount)
     {
@@ -42,14 +54,12 @@ public:
 private:
     friend class SessionBuilder;
 
-    void place(Event& event)
+    template <typename Item>
+    void set(std::vector<Item>& column, std::size_t index, Item item, Item absent)
     {
-        if (m_events.size() == m_room) [[unlikely]]
-            makeRoom();
-        event.start = std::max(event.start, m_lastEnd);
-        event.end = std::max(event.end, event.start);
-        event.childTime = std::min(event.childTime, event.duration());
-        m_lastEnd = event.end;
+        if (column.size() <= index) [[unlikely]]
+            column.resize(m_room, absent);
+        column[index] = item;
     }
     void makeRoom();
     void flush();
@@ -57,8 +67,9 @@ private:
     SessionBuilder& m_builder;
     LaneId m_id;
     TrackId m_track;
-    Events m_events;
-    std::size_t m_room = 0; // how many events fit before makeRoom has to look again
+    Events m_events; // its columns are sized ahead, to m_room
+    std::size_t m_size = 0;
+    std::size_t m_room = 0;
     std::size_t m_flushedInChunk = 0;
     bool m_isPending = false;
     Nanos m_lastEnd = -Forever;

@@ -9,7 +9,8 @@ class ZoneBuilder {
 public:
     ZoneBuilder(SessionBuilder& builder, TrackId track) : m_builder{builder}, m_track{track} {}
 
-    void add(int depth, Nanos start, Nanos end, NameId name, NameId tag = NameId::None, Value value = NoValue)
+    [[gnu::always_inline]] void add(int depth, Nanos start, Nanos end, NameId name, NameId tag = NameId::None,
+                                    Value value = NoValue)
     {
         const Nanos childTime = close(depth, start, end);
         m_levels[std::size_t(depth)].lane->append({start, end, name, tag, childTime, value});
@@ -36,7 +37,7 @@ private:
     void deepen(int depth);
 
     // Charges the zone to its parent, and returns the time of its own children.
-    Nanos close(int depth, Nanos start, Nanos end)
+    [[gnu::always_inline]] Nanos close(int depth, Nanos start, Nanos end)
     {
         if (std::size_t(depth) + 1 >= m_levels.size()) [[unlikely]]
             deepen(depth);

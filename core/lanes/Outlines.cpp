@@ -18,11 +18,12 @@ Cuts cutAt(Nanos width, std::span<const Nanos> starts, std::span<const Nanos> en
 {
     Cuts cuts;
     for (std::size_t first = 0; first < starts.size(); first = cuts.ends.back()) {
-        // Bisects without branches, which would be mispredicted half the time.
         const Nanos limit = starts[first] + width;
         std::size_t last = first;
-        for (std::size_t size = starts.size() - first; size > 1; size -= size / 2)
-            last += ends[last + size / 2] <= limit ? size / 2 : 0;
+        for (const std::size_t stride : {8, 1}) {
+            while (last + stride < ends.size() && ends[last + stride] <= limit)
+                last += stride;
+        }
         if (last > first)
             cuts.widest = std::max(cuts.widest, ends[last] - starts[first]);
         cuts.ends.push_back(last + 1);

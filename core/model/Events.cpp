@@ -17,9 +17,19 @@ void appendColumn(std::vector<Item>& column, std::size_t size, const std::vector
 
 void Events::append(const Event& event, std::string_view text)
 {
-    if (!text.empty())
-        appendSparse(texts, std::string{text}, {});
-    append(event);
+    append({{event.start},
+            {event.end},
+            {event.name},
+            {event.childTime},
+            {event.value},
+            {event.tag},
+            {std::string{text}}});
+}
+
+void Events::truncate(std::size_t count)
+{
+    const auto cut = [count](auto&... columns) { (columns.resize(std::min(columns.size(), count)), ...); };
+    cut(starts, ends, names, childTimes, values, tags, texts);
 }
 
 void Events::append(const Events& later)

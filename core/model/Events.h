@@ -41,7 +41,7 @@ struct Event {
 };
 
 // Consecutive events of one lane, by column. They never overlap, so starts and ends are both sorted.
-// The last four columns stop after their last entry that is not the default; read them through the accessors.
+// The last four columns may stop early, where the rest would be defaults; read them through the accessors.
 struct Events {
     std::vector<Nanos> starts;
     std::vector<Nanos> ends;
@@ -68,31 +68,10 @@ struct Events {
         return {starts[index], ends[index], names[index], tag(index), childTime(index), value(index)};
     }
 
-    void append(const Event& event)
-    {
-        if (event.childTime != 0)
-            appendSparse<Nanos>(childTimes, event.childTime, 0);
-        if (event.value != NoValue)
-            appendSparse(values, event.value, NoValue);
-        if (event.tag != NameId::None)
-            appendSparse(tags, event.tag, NameId::None);
-        starts.push_back(event.start);
-        ends.push_back(event.end);
-        names.push_back(event.name);
-    }
-
-    void append(const Event& event, std::string_view text);
+    void append(const Event& event, std::string_view text = {});
     void append(const Events& later);
+    void truncate(std::size_t count);
     std::size_t byteSize() const;
-
-private:
-    template <typename Item>
-    void appendSparse(std::vector<Item>& column, Item item, const Item& absent)
-    {
-        if (column.size() < size())
-            column.resize(size(), absent);
-        column.push_back(std::move(item));
-    }
 };
 
 } // namespace dwell

@@ -69,10 +69,22 @@ std::vector<DurationCount> DurationCounter::sorted() const
     return result;
 }
 
+void DurationCounter::addElsewhere(Nanos duration, std::int64_t count)
+{
+    if (m_used * 2 >= m_slots.size())
+        grow();
+    const std::size_t home = homeOf(duration);
+    std::size_t index = home;
+    while (m_slots[index].duration != duration && m_slots[index].duration != Free)
+        index = (index + 1) & (m_slots.size() - 1);
+    m_used += m_slots[index].duration == Free ? 1 : 0;
+    m_slots[index] = {duration, m_slots[index].count + count};
+}
+
 void DurationCounter::grow()
 {
-    const std::size_t size = std::max<std::size_t>(m_slots.size() * 2, 4);
-    const auto old = std::exchange(m_slots, std::vector<DurationCount>(size, {.duration = -1}));
+    const std::size_t size = m_slots.size() * 2;
+    const auto old = std::exchange(m_slots, std::vector<DurationCount>(size, {Free}));
     m_shift = 64 - std::countr_zero(size);
     m_used = 0;
     for (const auto [duration, count] : old) {

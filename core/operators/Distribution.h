@@ -39,19 +39,10 @@ class DurationCounter {
 public:
     void add(Nanos duration, std::int64_t count = 1)
     {
-        if (m_used * 2 >= m_slots.size()) [[unlikely]]
-            grow();
-        const std::size_t mask = m_slots.size() - 1;
-        std::size_t index = std::size_t((std::uint64_t(duration) * 0x9e3779b97f4a7c15) >> m_shift);
-        while (m_slots[index].duration != duration) {
-            if (m_slots[index].count == 0) {
-                m_slots[index].duration = duration;
-                ++m_used;
-                break;
-            }
-            index = (index + 1) & mask;
-        }
-        m_slots[index].count += count;
+        if (DurationCount& home = m_slots[homeOf(duration)]; home.duration == duration) [[likely]]
+            home.count += count;
+        else
+            addElsewhere(duration, count);
     }
     void add(const DurationCounter& other);
 
@@ -59,11 +50,18 @@ public:
     std::vector<DurationCount> sorted() const;
 
 private:
+    static constexpr Nanos Free = -1;
+
+    std::size_t homeOf(Nanos duration) const
+    {
+        return std::size_t((std::uint64_t(duration) * 0x9e3779b97f4a7c15) >> m_shift);
+    }
+    void addElsewhere(Nanos duration, std::int64_t count);
     void grow();
 
-    std::vector<DurationCount> m_slots; // open addressing; a free slot has a count of 0
+    std::vector<DurationCount> m_slots = std::vector<DurationCount>(2, {Free}); // open addressing
     std::size_t m_used = 0;
-    int m_shift = 0;
+    int m_shift = 63;
 };
 
 enum class Binning { Linear, Logarithmic };

@@ -2,6 +2,20 @@
 
 namespace dwell {
 
+void DurationsByName::add(const Events& events, std::size_t first, std::size_t last)
+{
+    const std::span starts{events.starts};
+    const std::span ends{events.ends};
+    const std::span names{events.names};
+    const std::span childTimes{events.childTimes};
+    for (std::size_t index = first; index < last; ++index) {
+        Entry& entry = entryFor(names[index]);
+        const Nanos duration = ends[index] - starts[index];
+        entry.durations.add(duration);
+        entry.selfTime += index < childTimes.size() ? duration - childTimes[index] : duration;
+    }
+}
+
 void DurationsByName::add(const Digest::Entry& digested)
 {
     Entry& entry = entryFor(digested.name);
@@ -28,6 +42,13 @@ std::size_t DurationsByName::distinctCount() const
     for (const Entry& entry : m_entries)
         count += entry.durations.distinctCount();
     return count;
+}
+
+std::size_t DurationsByName::byteSize() const
+{
+    // A counter is between a quarter and half full.
+    return m_positions.size() * sizeof(std::uint32_t) + m_entries.size() * sizeof(Entry) +
+           distinctCount() * 3 * sizeof(DurationCount);
 }
 
 Digest DurationsByName::toDigest(std::int64_t eventCount) const

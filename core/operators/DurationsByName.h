@@ -13,18 +13,14 @@ public:
         DurationCounter durations;
     };
 
-    void add(const Events& events, std::size_t index)
-    {
-        Entry& entry = entryFor(events.names[index]);
-        const Nanos duration = events.duration(index);
-        entry.durations.add(duration);
-        entry.selfTime += duration - events.childTime(index);
-    }
+    // events[first] to events[last - 1].
+    void add(const Events& events, std::size_t first, std::size_t last);
     void add(const Digest::Entry& digested);
     void add(DurationsByName&& other);
 
     std::span<Entry> entries() { return m_entries; }
     std::size_t distinctCount() const;
+    std::size_t byteSize() const;
     Digest toDigest(std::int64_t eventCount) const;
 
 private:

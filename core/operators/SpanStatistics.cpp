@@ -28,10 +28,14 @@ public:
         if (gatherDigest(block, result))
             return;
         const auto gatherSlice = [&](const Slice& slice) {
+            if (!m_selection.picksSpans()) {
+                result.add(slice.events, slice.first, slice.last);
+                return;
+            }
             const SpanFilter filter{m_data, m_selection, block.lane, slice};
             for (std::size_t index = slice.first; index < slice.last; ++index) {
                 if (filter.accepts(index))
-                    result.add(slice.events, index);
+                    result.add(slice.events, index, index + 1);
             }
         };
         const Nanos shortest = m_selection.durations ? m_selection.durations->begin : 0;

@@ -43,21 +43,16 @@ public:
         m_writer.putNumber(zigzag(events.starts.front()));
         putNames(events.names);
 
-        // The first event has no gap. It borrows the second's, so as not to lower its name's minimum.
-        for (std::size_t index = 1; index < count; ++index)
-            m_numbers[index] = std::uint64_t(events.starts[index] - events.ends[index - 1]);
-        m_numbers[0] = count > 1 ? m_numbers[1] : 0;
-        putByName(count);
-
-        for (std::size_t index = 0; index < count; ++index)
-            m_numbers[index] = std::uint64_t(events.duration(index));
-        for (std::size_t index = 0; index < events.childTimes.size(); ++index)
-            m_numbers[index] -= std::uint64_t(events.childTimes[index]);
-        putByName(count);
-
-        m_writer.putNumber(events.childTimes.size());
-        std::ranges::copy(events.childTimes, m_numbers.begin());
-        putByName(events.childTimes.size());
+        const Nanos* starts = events.starts.data();
+        const Nanos* ends = events.ends.data();
+        const std::span childTimes{events.childTimes};
+        // The first event has no gap, so this column is one short.
+        putByName(1, count - 1, [=](std::size_t index) { return starts[index + 1] - ends[index]; });
+        putByName(0, count, [=](std::size_t index) {
+            return ends[index] - starts[index] - (index < childTimes.size() ? childTimes[index] : 0);
+        });
+        m_writer.putNumber(childTimes.size());
+        putByName(0, childTimes.size(), [=](std::size_t index) { return childTimes[index]; });
 
         putValues(events.values);
         putSparse(events.tags, [](NameId tag) { return indexOf(tag); });
@@ -68,14 +63,18 @@ public:
     }
 
 private:
-    void putColumn(std::size_t count) { m_writer.putColumn({m_numbers.data(), count}); }
+    template <typename Number>
+    void putColumn(const Number* numbers, std::size_t count)
+    {
+        m_writer.putColumn(count, [numbers](std::size_t index) { return numbers[index]; });
+    }
 
     template <typename Item, typename ToNumber>
     void putSparse(const std::vector<Item>& column, ToNumber toNumber)
     {
         m_writer.putNumber(column.size());
         std::ranges::transform(column, m_numbers.begin(), toNumber);
-        putColumn(column.size());
+        putColumn(m_numbers.data(), column.size());
     }
 
     void putNames(const std::vector<NameId>& names)
@@ -89,7 +88,7 @@ private:
                 m_dictionary.push_back(name);
                 m_places[name] = std::uint16_t(m_dictionary.size());
             }
-            m_numbers[index] = m_kinds[index] = m_places[name] - 1;
+            m_kinds[index] = m_places[name] - 1;
         }
         m_writer.putNumber(m_dictionary.size());
         std::size_t previous = 0;
@@ -98,25 +97,27 @@ private:
             previous = name;
             m_places[name] = 0;
         }
-        putColumn(names.size());
+        putColumn(m_kinds.data(), names.size());
     }
 
     // Spans of one name are alike, so each is stored as its excess over the least of that name.
-    void putByName(std::size_t count)
+    template <typename TimeAt>
+    void putByName(std::size_t firstEvent, std::size_t count, TimeAt timeAt)
     {
         if (count == 0)
             return;
         constexpr std::uint64_t Unseen = ~std::uint64_t{0};
         m_least.assign(m_dictionary.size(), Unseen);
+        std::uint64_t* least = m_least.data();
+        const std::uint16_t* kinds = m_kinds.data() + firstEvent;
         for (std::size_t index = 0; index < count; ++index) {
-            if (m_numbers[index] < m_least[m_kinds[index]]) [[unlikely]]
-                m_least[m_kinds[index]] = m_numbers[index];
+            if (const auto time = std::uint64_t(timeAt(index)); time < least[kinds[index]]) [[unlikely]]
+                least[kinds[index]] = time;
         }
-        for (std::size_t index = 0; index < count; ++index)
-            m_numbers[index] -= m_least[m_kinds[index]];
         std::ranges::replace(m_least, Unseen, 0);
-        m_writer.putColumn(m_least);
-        putColumn(count);
+        putColumn(least, m_least.size());
+        m_writer.putColumn(
+            count, [=](std::size_t index) { return std::uint64_t(timeAt(index)) - least[kinds[index]]; });
     }
 
     void putValues(const std::vector<Value>& values)
@@ -137,7 +138,7 @@ private:
                 coding == ValueCoding::Bits ? std::uint64_t(value ^ previous) : zigzag(value - previous);
             previous = value;
         }
-        putColumn(count);
+        putColumn(m_numbers.data(), count);
     }
 
     ColumnWriter m_writer;
@@ -205,16 +206,17 @@ private:
     }
 
     // Returns all the numbers' bits together.
-    std::uint64_t readByName(ColumnReader& reader, std::vector<Nanos>& column, std::size_t count)
+    std::uint64_t readByName(ColumnReader& reader, std::vector<Nanos>& column, std::size_t first,
+                             std::size_t last)
     {
-        if (count == 0)
+        column.resize(last);
+        if (first == last)
             return 0;
         reader.readColumn({m_numbers.data(), m_dictionary.size()});
-        column.resize(count);
-        const std::span numbers{reinterpret_cast<std::uint64_t*>(column.data()), count};
-        reader.readColumn(numbers);
+        const std::span numbers{reinterpret_cast<std::uint64_t*>(column.data()), last};
+        reader.readColumn(numbers.subspan(first));
         std::uint64_t bits = 0;
-        for (std::size_t index = 0; index < count; ++index)
+        for (std::size_t index = first; index < last; ++index)
             bits |= numbers[index] += m_numbers[m_kinds[index]];
         return bits;
     }
@@ -223,15 +225,14 @@ private:
     {
         // Gaps are read into the starts, and self times into the ends, and then summed in place.
         const std::size_t count = events.names.size();
-        std::uint64_t bits = readByName(reader, events.starts, count);
-        bits |= readByName(reader, events.ends, count);
-        bits |= readByName(reader, events.childTimes, reader.header().numberUpTo(count));
+        std::uint64_t bits = readByName(reader, events.starts, 1, count);
+        bits |= readByName(reader, events.ends, 0, count);
+        bits |= readByName(reader, events.childTimes, 0, reader.header().numberUpTo(count));
         if (bits > std::uint64_t(Forever))
             throwDamaged("an event has an impossible time");
         for (std::size_t index = 0; index < events.childTimes.size(); ++index)
             events.ends[index] += events.childTimes[index];
 
-        events.starts[0] = 0;
         std::uint64_t elapsed = 0;
         for (std::size_t index = 0; index < count; ++index) {
             elapsed += std::uint64_t(events.starts[index]);

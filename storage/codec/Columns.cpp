@@ -3,7 +3,6 @@
 #include "storage/codec/Compression.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace dwell {
 namespace {
@@ -11,53 +10,17 @@ namespace {
 // Below this, a plane does not pay for a code table of its own.
 constexpr std::size_t SmallestBlock = 256;
 
-// Divides by multiplying with the inverse modulo 2^64. The quotient is at most `largest` exactly when the
-// number is a multiple of the divisor.
-class ExactDivider {
-public:
-    explicit ExactDivider(std::uint64_t divisor)
-        : m_shift{std::countr_zero(divisor)},
-          m_inverse{divisor >> m_shift},
-          m_largest{~std::uint64_t{0} / divisor}
-    {
-        // Newton's method doubles the correct bits, from three.
-        for (int round = 0; round < 5; ++round)
-            m_inverse *= 2 - (divisor >> m_shift) * m_inverse;
-    }
-
-    std::uint64_t quotient(std::uint64_t number) const { return std::rotr(number * m_inverse, m_shift); }
-    std::uint64_t largest() const { return m_largest; }
-
-private:
-    int m_shift;
-    std::uint64_t m_inverse;
-    std::uint64_t m_largest;
-};
-
-// Divides all by their greatest common divisor and returns it: 0 if all are 0.
-std::uint64_t divideByCommonStep(std::span<std::uint64_t> numbers)
-{
-    const auto first = std::ranges::find_if(numbers, [](std::uint64_t number) { return number != 0; });
-    std::uint64_t step = first == numbers.end() ? 0 : *first;
-    for (auto next = first; step > 1;) {
-        const ExactDivider divider{step};
-        for (; next != numbers.end() && divider.quotient(*next) <= divider.largest(); ++next)
-            *next = divider.quotient(*next);
-        if (next == numbers.end())
-            break;
-        const std::uint64_t smaller = std::gcd(step, *next);
-        std::for_each(first, next, [factor = step / smaller](std::uint64_t& number) { number *= factor; });
-        step = smaller;
-    }
-    return step;
-}
-
-bool fits(std::uint64_t number, std::size_t planeCount)
-{
-    return planeCount == 8 || number >> (8 * planeCount) == 0;
-}
-
 } // namespace
+
+ExactDivider::ExactDivider(std::uint64_t divisor)
+    : m_shift{std::countr_zero(divisor)},
+      m_inverse{divisor >> m_shift},
+      m_largest{~std::uint64_t{0} / divisor}
+{
+    // Newton's method doubles the correct bits, from three.
+    for (int round = 0; round < 5; ++round)
+        m_inverse *= 2 - (divisor >> m_shift) * m_inverse;
+}
 
 void ColumnWriter::clear()
 {
@@ -66,39 +29,35 @@ void ColumnWriter::clear()
     m_cuts.clear();
 }
 
-void ColumnWriter::putColumn(std::span<std::uint64_t> numbers)
+bool ColumnWriter::addOutlier(Layout& layout, std::size_t index, std::uint64_t number)
 {
-    const std::uint64_t step = divideByCommonStep(numbers);
-    putNumber(step);
-    if (step == 0)
-        return;
+    if (number % layout.step != 0) {
+        layout.step = std::gcd(layout.step, number);
+        return false;
+    }
+    if (m_outliers.size() == layout.count / 16) {
+        ++layout.planeCount;
+        return false;
+    }
+    m_outliers.emplace_back(index, number / layout.step >> (8 * layout.planeCount));
+    return true;
+}
 
-    std::size_t planeCount = 0;
-    std::size_t outlierCount = numbers.size();
-    while (outlierCount > numbers.size() / 16) {
-        const std::size_t start = m_planes.size();
-        m_planes.resize(start + numbers.size());
-        std::uint8_t* plane = m_planes.data() + start;
-        const int shift = int(8 * planeCount++);
-        outlierCount = 0;
-        for (std::size_t index = 0; index < numbers.size(); ++index) {
-            const std::uint64_t rest = numbers[index] >> shift;
-            plane[index] = std::uint8_t(rest);
-            outlierCount += rest > 0xff ? 1 : 0;
-        }
-        if (numbers.size() >= SmallestBlock)
-            m_cuts.push_back(m_planes.size());
-    }
-    putNumber(planeCount);
-    putNumber(outlierCount);
-    for (std::size_t index = 0, previous = 0; outlierCount > 0; ++index) {
-        if (fits(numbers[index], planeCount))
-            continue;
+void ColumnWriter::finishColumn(const Layout& layout)
+{
+    putNumber(layout.step);
+    if (layout.step == 0)
+        return;
+    putNumber(layout.planeCount);
+    putNumber(m_outliers.size());
+    std::size_t previous = 0;
+    for (const auto& [index, rest] : m_outliers) {
         putNumber(index - previous);
-        putNumber(numbers[index] >> (8 * planeCount));
+        putNumber(rest);
         previous = index;
-        --outlierCount;
     }
+    for (std::size_t plane = 1; plane <= layout.planeCount && layout.count >= SmallestBlock; ++plane)
+        m_cuts.push_back(layout.start + plane * layout.count);
 }
 
 Blob ColumnWriter::compressed()

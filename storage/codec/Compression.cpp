@@ -2,6 +2,7 @@
 
 #include "core/base/Error.h"
 
+#define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
 #include <memory>
@@ -24,9 +25,14 @@ auto makeCompressor()
     std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context{ZSTD_createCCtx(), ZSTD_freeCCtx};
     check(ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 1));
     check(ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1));
-    // In noisy columns short matches are chance, and cost more bits than the literals that they replace.
+    // Columns are noise or long repeats. Short matches are chance, and slow to look for, so the search
+    // strides and the Huffman code does the work.
     check(ZSTD_CCtx_setParameter(context.get(), ZSTD_c_minMatch, 7));
-    check(ZSTD_CCtx_setParameter(context.get(), ZSTD_c_hashLog, 6));
+    check(ZSTD_CCtx_setParameter(context.get(), ZSTD_c_hashLog, 8));
+    // A stride alone turns that code off. The switch is experimental, so a zstd without it gets no stride.
+    if (ZSTD_isError(ZSTD_CCtx_setParameter(context.get(), ZSTD_c_literalCompressionMode, ZSTD_ps_enable)) ==
+        0)
+        check(ZSTD_CCtx_setParameter(context.get(), ZSTD_c_targetLength, 240));
     return context;
 }
 

@@ -1,7 +1,7 @@
 #include "storage/session/SessionEncoder.h"
 
 #include "core/lanes/Outlines.h"
-#include "core/operators/DurationsByName.h"
+
 #include "storage/codec/ChunkCodec.h"
 #include "storage/codec/Compression.h"
 #include "storage/codec/TreeCodec.h"
@@ -12,7 +12,7 @@ namespace dwell {
 namespace {
 
 constexpr std::size_t MostFragments = 16;
-constexpr std::size_t UndigestedBudget = std::size_t{32} << 20;
+constexpr std::size_t DurationBudget = std::size_t{32} << 20;
 constexpr std::size_t AnyName = ~std::size_t{0};
 
 // The number of the first event in the chunk, or page, that holds the lane's last event.
@@ -30,10 +30,8 @@ void SessionEncoder::append(LaneId id, const Track& track, const Events& events)
     LaneState& lane = m_lanes[indexOf(id)];
     lane.id = id;
     lane.shape = track.shape;
-    lane.wantsDigests = track.role == Role::Zones || track.role == Role::Frames;
+    lane.role = track.role;
     m_grownLanes.insert(id);
-    if (track.role == Role::Zones)
-        addToZoneTotals(events);
 
     const std::int64_t first = lane.total.count;
     if (events.size() == ChunkSize) {
@@ -69,15 +67,13 @@ Events SessionEncoder::joinFragments(const LaneState& lane)
 void SessionEncoder::rewriteChunk(LaneState& lane, const Events& events)
 {
     Blob chunk = encodeChunk(events);
-    m_emit({lane.id, ChunkLevel, startOfLast(lane.total, ChunkSize), !lane.fragments.empty(), chunk});
+    const bool replaces = !lane.fragments.empty();
     lane.fragments.clear();
-    if (events.size() < ChunkSize) {
-        lane.fragments.push_back(std::move(chunk));
-        return;
-    }
-    keepForDigest(lane, std::move(chunk));
-    if (lane.total.count % DigestSize == 0)
-        emitDigest(lane);
+    if (events.size() < ChunkSize)
+        lane.fragments.push_back(chunk);
+    else
+        addDurations(lane, events);
+    m_emit({lane.id, ChunkLevel, startOfLast(lane.total, ChunkSize), replaces, std::move(chunk)});
 }
 
 void SessionEncoder::addToTree(LaneState& lane, Outline outline)
@@ -105,50 +101,57 @@ void SessionEncoder::emitPage(LaneState& lane, std::size_t place)
     page.storedCount = page.childCount;
 }
 
-void SessionEncoder::keepForDigest(LaneState& lane, Blob chunk)
+// The events are the lane's last chunk, in its final form. They go into the page's digest while that is worth
+// making, and into the totals either way.
+void SessionEncoder::addDurations(LaneState& lane, const Events& events)
 {
-    if (lane.wantsDigests && m_undigestedBytes < UndigestedBudget) {
-        m_undigestedBytes += chunk.size();
-        lane.undigested.push_back(std::move(chunk));
+    if (lane.role != Role::Zones && lane.role != Role::Frames)
+        return;
+    const std::int64_t pageStart = startOfLast(lane.total, DigestSize);
+    const std::int64_t countInPage = lane.total.count - pageStart;
+    if (lane.durationCount + std::ssize(events) != countInPage ||
+        lane.total.count < std::int64_t{ChunkSize}) {
+        for (std::size_t index = 0; lane.role == Role::Zones && index < events.size(); ++index) {
+            ZoneTotal& total = totalOf(events.names[index]);
+            total.add(events.duration(index), 1);
+            total.self += events.duration(index) - events.childTime(index);
+        }
+        return;
+    }
+
+    m_durationBytes -= lane.durations.byteSize();
+    lane.durations.add(events, 0, events.size());
+    lane.durationCount = countInPage;
+    m_durationBytes += lane.durations.byteSize();
+    const bool isTooVaried = lane.durations.distinctCount() > DigestSize / 4;
+    if (countInPage == DigestSize || isTooVaried || m_durationBytes > DurationBudget)
+        releaseDurations(lane, countInPage == DigestSize);
+}
+
+void SessionEncoder::releaseDurations(LaneState& lane, bool isWhole)
+{
+    m_durationBytes -= lane.durations.byteSize();
+    const bool isWorthStoring =
+        isWhole && lane.durations.distinctCount() <= std::size_t(lane.durationCount / 4);
+    const Digest digest = std::exchange(lane.durations, {}).toDigest(std::exchange(lane.durationCount, 0));
+    if (isWorthStoring)
+        m_emit({lane.id, DigestLevel, startOfLast(lane.total, DigestSize) / DigestSize, false,
+                encodeDigest(digest)});
+    if (lane.role != Role::Zones)
+        return;
+    for (const Digest::Entry& entry : digest.entries) {
+        ZoneTotal& total = totalOf(entry.name);
+        total.self += entry.selfTime;
+        for (const auto [duration, count] : entry.durations)
+            total.add(duration, count);
     }
 }
 
-void SessionEncoder::emitDigest(LaneState& lane)
+ZoneTotal& SessionEncoder::totalOf(NameId name)
 {
-    const std::vector<Blob> chunks = std::exchange(lane.undigested, {});
-    for (const Blob& chunk : chunks)
-        m_undigestedBytes -= chunk.size();
-    const std::int64_t first = startOfLast(lane.total, DigestSize);
-    const auto count = std::size_t(lane.total.count - first);
-    if (chunks.size() * ChunkSize < count)
-        return; // the budget left some out
-
-    DurationsByName durations;
-    for (const Blob& chunk : chunks) {
-        const Events events = decodeChunk(chunk, AnyName);
-        for (std::size_t index = 0; index < events.size(); ++index)
-            durations.add(events, index);
-        if (durations.distinctCount() > count / 4)
-            return;
-    }
-    m_emit({lane.id, DigestLevel, first / DigestSize, false,
-            encodeDigest(durations.toDigest(std::int64_t(count)))});
-}
-
-void SessionEncoder::addToZoneTotals(const Events& events)
-{
-    for (std::size_t index = 0; index < events.size(); ++index) {
-        const std::size_t name = indexOf(events.names[index]);
-        if (name >= m_zoneTotals.size()) [[unlikely]]
-            m_zoneTotals.resize(name + 1);
-        ZoneTotal& total = m_zoneTotals[name];
-        const Nanos duration = events.duration(index);
-        ++total.count;
-        total.total += duration;
-        total.self += duration - events.childTime(index);
-        total.min = std::min(total.min, duration);
-        total.max = std::max(total.max, duration);
-    }
+    while (indexOf(name) >= m_zoneTotals.size())
+        m_zoneTotals.push_back({NameId(m_zoneTotals.size())});
+    return m_zoneTotals[indexOf(name)];
 }
 
 SessionEncoder::Totals SessionEncoder::commit(bool isLast)
@@ -160,22 +163,20 @@ SessionEncoder::Totals SessionEncoder::commit(bool isLast)
             emitPage(lane, place);
         totals.lanes.emplace_back(id, lane.total);
     }
-    for (std::size_t name = 0; name < m_zoneTotals.size(); ++name) {
-        if (m_zoneTotals[name].count > 0)
-            totals.zones.emplace_back(std::exchange(m_zoneTotals[name], {})).name = NameId(name);
-    }
     if (!isLast)
         return totals;
 
     for (LaneState& lane : m_lanes) {
-        if (lane.fragments.size() > 1)
-            rewriteChunk(lane, joinFragments(lane));
-        if (lane.undigested.empty())
-            continue;
-        if (!lane.fragments.empty())
-            keepForDigest(lane, std::move(lane.fragments.front()));
-        emitDigest(lane);
+        if (!lane.fragments.empty()) {
+            const Events last = joinFragments(lane);
+            if (lane.fragments.size() > 1)
+                rewriteChunk(lane, last);
+            addDurations(lane, last);
+        }
+        if (lane.durationCount > 0)
+            releaseDurations(lane, true);
     }
+    std::ranges::copy_if(m_zoneTotals, std::back_inserter(totals.zones), &ZoneTotal::count);
     return totals;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/lanes/LaneStore.h"
+#include "core/operators/DurationsByName.h"
 #include "storage/session/Block.h"
 
 #include <deque>
@@ -16,6 +16,14 @@ struct ZoneTotal {
     Nanos self = 0;
     Nanos min = Forever;
     Nanos max = 0;
+
+    void add(Nanos duration, std::int64_t times)
+    {
+        count += times;
+        total += duration * times;
+        min = std::min(min, duration);
+        max = std::max(max, duration);
+    }
 };
 
 // Turns each lane's events into blocks: chunks, the summary tree and digests. It touches no file.
@@ -27,7 +35,7 @@ public:
 
     struct Totals {
         std::vector<std::pair<LaneId, Summary>> lanes;
-        std::vector<ZoneTotal> zones;
+        std::vector<ZoneTotal> zones; // in the last commit only
     };
 
     // Emits the pages that have grown, and returns the totals that have changed. The last commit also tidies
@@ -41,14 +49,15 @@ private:
         std::int64_t storedCount = 0;
     };
 
-    // Everything here is compressed, so thousands of lanes cost little.
+    // Apart from the durations, which have a budget, this is compressed, so thousands of lanes cost little.
     struct LaneState {
         LaneId id{};
         Shape shape = Shape::Spans;
-        bool wantsDigests = false;
+        Role role = Role::Zones;
         Summary total;
         std::vector<Blob> fragments; // of the chunk that is not full yet
-        std::vector<Blob> undigested;
+        DurationsByName durations;   // of the chunks below the last page of level 1
+        std::int64_t durationCount = 0;
         std::vector<GrowingPage> pages; // the last of each level, from 1
     };
 
@@ -56,15 +65,15 @@ private:
     void rewriteChunk(LaneState& lane, const Events& events);
     void addToTree(LaneState& lane, Outline outline);
     void emitPage(LaneState& lane, std::size_t place);
-    void keepForDigest(LaneState& lane, Blob chunk);
-    void emitDigest(LaneState& lane);
-    void addToZoneTotals(const Events& events);
+    void addDurations(LaneState& lane, const Events& events);
+    void releaseDurations(LaneState& lane, bool isWhole);
+    ZoneTotal& totalOf(NameId name);
 
     std::function<void(Block)> m_emit;
     std::deque<LaneState> m_lanes;
     std::set<LaneId> m_grownLanes;
-    std::size_t m_undigestedBytes = 0;
-    std::vector<ZoneTotal> m_zoneTotals; // since the last commit, by name
+    std::size_t m_durationBytes = 0;
+    std::vector<ZoneTotal> m_zoneTotals; // by name
 };
 
 } // namespace dwell

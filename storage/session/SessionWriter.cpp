@@ -49,11 +49,8 @@ public:
         for (const auto& [lane, total] : totals.lanes)
             CatalogWriter::writeTotal(database(), lane, total);
         for (const ZoneTotal& zone : totals.zones) {
-            database().run(
-                "INSERT INTO zone_totals VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (name) DO UPDATE SET "
-                "count = count + ?2, total_ns = total_ns + ?3, self_ns = self_ns + ?4, "
-                "min_ns = min(min_ns, ?5), max_ns = max(max_ns, ?6)",
-                zone.name, zone.count, zone.total, zone.self, zone.min, zone.max);
+            database().run("INSERT INTO zone_totals VALUES (?, ?, ?, ?, ?, ?)", zone.name, zone.count,
+                           zone.total, zone.self, zone.min, zone.max);
         }
         if (changes.info.state != SessionState::Recording) {
             finish();
