@@ -44,6 +44,7 @@ PolledProcess::PolledProcess(const ThreadBuilders& builders, int pid, const Task
 
 void PolledProcess::prepareToStart()
 {
+    readCommand();
     findThreads(m_readAt);
     for (PolledThread& thread : m_threads | std::views::values) {
         thread.read(m_readAt);
@@ -240,12 +241,16 @@ void PolledProcess::readDetails(Nanos now, Depth depth)
         if (!isDue || thread.isGone())
             continue;
         thread.readDetails(now);
-        if (tid != m_pid)
-            continue;
-        if (std::string command = readCommandLine(m_pid);
-            !command.empty() && command != session.process(m_id).command)
-            session.editProcess(m_id).command = std::move(command);
+        if (tid == m_pid)
+            readCommand();
     }
+}
+
+void PolledProcess::readCommand()
+{
+    std::string command = readCommandLine(m_pid);
+    if (!command.empty() && command != m_builders.session.process(m_id).command)
+        m_builders.session.editProcess(m_id).command = std::move(command);
 }
 
 void PolledProcess::writeCounters(Nanos time, int cores)

@@ -52,6 +52,7 @@ private:
     void findThreads(Nanos earliestStart);
     void creditLastMoments(Nanos now, Nanos cpu);
     void readDetails(Nanos now, Depth depth);
+    void readCommand();
     void writeCounters(Nanos time, int cores);
     void markGone();
 

@@ -28,6 +28,7 @@ void ThreadLedger::add(const Reading& reading)
     }
 
     m_held.push_back({.range = {m_last.time, time}, .spans = spans});
+    spillSpans();
     m_last = reading;
     m_last.time = time;
 
@@ -64,6 +65,21 @@ void ThreadLedger::ensureTracks()
 {
     laneOf(Role::Running);
     laneOf(Role::Runnable);
+}
+
+// A span can come to light after the interval in which it began.
+void ThreadLedger::spillSpans()
+{
+    for (std::size_t index = m_held.size() - 1; index > 0; --index) {
+        SchedulerTimes& spans = m_held[index].spans;
+        const Nanos excess = spans.running + spans.runnable - m_held[index].range.length();
+        if (excess <= 0)
+            return;
+        const Nanos running = std::min(excess, spans.running);
+        const SchedulerTimes spilled{running, excess - running};
+        spans = spans - spilled;
+        m_held[index - 1].spans = m_held[index - 1].spans + spilled;
+    }
 }
 
 void ThreadLedger::placeRunning(Nanos missing)

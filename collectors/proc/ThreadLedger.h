@@ -43,6 +43,7 @@ private:
         Nanos room() const { return range.length() - (spans + amounts).running - (spans + amounts).runnable; }
     };
 
+    void spillSpans();
     void placeRunning(Nanos missing);
     void placeRunnable(Nanos missing);
     void removeStolen(Nanos excess);

@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <filesystem>
+#include <sstream>
 
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -43,6 +45,19 @@ std::vector<char*> pointersTo(std::vector<std::string>& texts)
         pointers.push_back(text.data());
     pointers.push_back(nullptr);
     return pointers;
+}
+
+// execvp reports "permission denied" for a missing command too, if a folder in PATH is closed to the user.
+bool isOnPath(const std::string& program, const std::vector<std::string>& variables)
+{
+    const auto path =
+        std::ranges::find_if(variables, [](const std::string& text) { return text.starts_with("PATH="); });
+    std::istringstream folders{path == variables.end() ? "/bin:/usr/bin" : path->substr(5)};
+    for (std::string folder; std::getline(folders, folder, ':');) {
+        if (::access((std::filesystem::path{folder} / program).c_str(), F_OK) == 0)
+            return true;
+    }
+    return false;
 }
 
 template <typename Call>
@@ -120,13 +135,14 @@ void Launch::release()
             fmt::format("cannot run in the folder '{}': {}", toPrintable(m_command.directory), reason),
             "choose another with --directory"};
     }
+    if (program.find('/') == std::string::npos &&
+        !isOnPath(m_command.words.front(), environmentWith(m_command.environment))) {
+        throw LaunchError{NotFoundStatus, fmt::format("cannot run '{}': command not found", program),
+                          "check its name and PATH, or give its path"};
+    }
     if (failure.error != ENOENT) {
         throw LaunchError{CannotRunStatus, fmt::format("cannot run '{}': {}", program, reason),
                           "check that it is a program that you may execute"};
-    }
-    if (program.find('/') == std::string::npos) {
-        throw LaunchError{NotFoundStatus, fmt::format("cannot run '{}': command not found", program),
-                          "check its name and PATH, or give its path"};
     }
     throw LaunchError{NotFoundStatus, fmt::format("cannot run '{}': {}", program, reason),
                       "check its path and, if it is a script, its interpreter"};
