@@ -29,6 +29,15 @@ QString whyUnavailable(User user);
             QSKIP(qPrintable(reason));                                                                       \
     } while (false)
 
+// Ends with its scope, without a warning.
+struct BackgroundProcess : QProcess {
+    ~BackgroundProcess() override
+    {
+        kill();
+        waitForFinished();
+    }
+};
+
 // A temporary folder that the user may write to, and a way to run programs as that user in it. The build
 // folder may be out of the user's reach, so name our programs through `program` and `target`.
 class UserFolder {

@@ -6,6 +6,7 @@
 //   bursts=MS     works and sleeps by turns    yield=MS      gives way all the time
 //   pingpong=MS   it and a partner wake each other
 //   idle=N        N threads that sleep; prints "ready" once they are there
+//   drowsy=N      the same, but they all wake up every 10 ms
 //   brief=N       N threads that come and go
 //   memory=MB     touches that much memory, and leaves it for the exit to free
 //   pin           confines all that follow to one CPU
@@ -99,11 +100,15 @@ void work(const std::string& word)
             sched_yield();
     } else if (kind == "pingpong") {
         pingPong(nanos);
-    } else if (kind == "idle") {
+    } else if (kind == "idle" || kind == "drowsy") {
+        const auto doze = [naps = kind == "idle" ? 1 : 60'000] {
+            for (int nap = 0; nap < naps; ++nap)
+                usleep(600'000'000 / naps);
+        };
         for (int count = 1; count < number; ++count)
-            std::thread{[] { sleep(600); }}.detach();
+            std::thread{doze}.detach();
         dprintf(STDOUT_FILENO, "ready\n");
-        sleep(600);
+        doze();
     } else if (kind == "brief") {
         for (int count = 0; count < number; ++count)
             std::thread{spin, Millisecond / 2}.join();
