@@ -33,6 +33,10 @@ foreach(file ${targets})
     add_dependencies(dwell-test-targets target-${name})
 endforeach()
 
+# Built here only so that the linters know its flags.
+add_subdirectory(consumer EXCLUDE_FROM_ALL)
+add_dependencies(dwell-test-targets consumer consumer-plugin)
+
 find_package(rapidcheck REQUIRED)
 dwell_tests(dwell-tests unit recording)
 target_sources(dwell-tests PRIVATE main.cpp)

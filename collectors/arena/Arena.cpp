@@ -55,7 +55,7 @@ std::unique_ptr<Arena> Arena::create(std::int64_t bufferBytes)
     const std::uint64_t size = DWELL_POOL_OFFSET + dwell_pool_size(blocks);
     FileDescriptor file{::memfd_create(DWELL_ARENA_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING)};
     if (!file || !resize(file.get(), size) || ::fcntl(file.get(), F_ADD_SEALS, Seals) != 0)
-        throw cannotShare();
+        return nullptr;
     auto arena = std::make_unique<Arena>(std::move(file), size);
     arena->lock();
     arena->header().block_count = blocks;

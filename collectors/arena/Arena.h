@@ -30,6 +30,7 @@ public:
         std::uint64_t inode = 0;
     };
 
+    // Null, with errno set, if a limit forbids it. Throws Error for a size out of range.
     static std::unique_ptr<Arena> create(std::int64_t bufferBytes);
     // Those that the process has open.
     static std::vector<Location> findIn(int pid);

@@ -38,22 +38,19 @@ void ArenaReader::readHeads(Nanos now, bool isLast)
 {
     m_watches.resize(std::max(m_watches.size(), m_arena->slotsUsed()));
     const std::span slots{m_arena->header().slots, m_watches.size()};
-    // States first: if this sees the slot that a thread took after exec, the next loop sees its old one dead.
-    for (std::size_t index = 0; index < slots.size(); ++index) {
-        Watch& watch = m_watches[index];
-        if (const std::uint32_t state = load(slots[index].state); state != watch.state) {
-            retire(watch, now);
-            watch = {.state = state, .firstSeen = now};
-        }
-    }
     for (std::size_t index = 0; index < slots.size(); ++index) {
         Watch& watch = m_watches[index];
         dwell_slot& slot = slots[index];
+        if (const std::uint32_t state = load(slot.state); state != watch.state) {
+            retire(watch, now);
+            watch = {.state = state, .firstSeen = now};
+        }
         if (!isLive(watch.state))
             continue;
         watch.isDead = dwell_slot_is_dead(&slot) != 0;
         watch.isInEpoch = load(slot.epoch) == m_arena->epoch();
         watch.head = load(slot.head);
+        watch.entered = std::max(Nanos(load(slot.entered) % Forever), m_view.openedAt.time);
         // A thread that is idle throughout still has a name to give.
         if (!watch.reader && !watch.isStranger && (watch.isInEpoch || !watch.isDead))
             identify(watch, slot, now, isLast);
@@ -64,8 +61,7 @@ void ArenaReader::identify(Watch& watch, dwell_slot& slot, Nanos now, bool isLas
 {
     // Long enough for the other sources to report a new process, and too short to fill the pool.
     constexpr Nanos Patience = 60 * Millisecond;
-    const Nanos time =
-        watch.isInEpoch ? std::max(Nanos(load(slot.entered) % Forever), m_view.openedAt.time) : now;
+    const Nanos time = watch.isInEpoch ? watch.entered : now;
     auto owner = m_context.owners.identify(slot, std::min(time, monotonicNow()), m_takesAll);
     const auto* doubt = std::get_if<SlotOwners::Doubt>(&owner);
     if (doubt != nullptr && !watch.isDead && !isLast && now - watch.firstSeen < Patience)
@@ -82,12 +78,20 @@ void ArenaReader::identify(Watch& watch, dwell_slot& slot, Nanos now, bool isLas
 void ArenaReader::drain(Nanos now)
 {
     std::size_t blockBudget = m_arena->blockCount();
-    // The dead first, so that a thread's zones from before an exec come before those after it.
-    for (const bool dead : {true, false}) {
-        for (std::size_t index = 0; index < m_watches.size(); ++index) {
-            if (Watch& watch = m_watches[index]; isLive(watch.state) && watch.isDead == dead)
-                drainSlot(watch, m_arena->header().slots[index], blockBudget, now);
-        }
+    const auto drainAt = [&](std::size_t index) {
+        drainSlot(m_watches[index], m_arena->header().slots[index], blockBudget, now);
+    };
+    // The dead first, by age, so that a thread's zones from after an exec can follow those from before.
+    std::vector<std::size_t> dead;
+    for (std::size_t index = 0; index < m_watches.size(); ++index) {
+        if (m_watches[index].isDead)
+            dead.push_back(index);
+    }
+    std::ranges::sort(dead, {}, [this](std::size_t index) { return m_watches[index].entered; });
+    std::ranges::for_each(dead, drainAt);
+    for (std::size_t index = 0; index < m_watches.size(); ++index) {
+        if (isLive(m_watches[index].state) && !m_watches[index].isDead)
+            drainAt(index);
     }
     if (load(m_arena->header().pool_is_empty) != 0)
         store(m_arena->header().pool_is_empty, 0);

@@ -32,6 +32,7 @@ private:
     struct Watch {
         std::uint32_t state = 0; // the slot's, when this began
         Nanos firstSeen = 0;
+        Nanos entered = 0;
         std::unique_ptr<SlotReader> reader;
         bool isStranger = false;
         bool isInEpoch = false;

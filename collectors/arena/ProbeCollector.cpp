@@ -30,12 +30,19 @@ public:
         m_clock.emplace(first, readBothClocks(), step);
     }
 
-    Inheritance prepareLaunch(std::int64_t bufferBytes)
+    std::optional<Inheritance> prepareLaunch(std::int64_t bufferBytes)
     {
-        Arena& arena = add(Arena::create(bufferBytes), true);
+        std::unique_ptr<Arena> created = Arena::create(bufferBytes);
+        if (!created) {
+            m_tracks.builder.addNote(
+                fmt::format("Zones cannot be recorded without shared memory: {}. Check 'ulimit -f'.",
+                            describeErrno(errno)));
+            return std::nullopt;
+        }
+        Arena& arena = add(std::move(created), true);
         m_inherited = arena.reopen();
-        return {m_inherited.get(), fmt::format("{}={}:{}:{}", DWELL_ARENA_VARIABLE, m_inherited.get(),
-                                               arena.inode(), ::getpid())};
+        return Inheritance{m_inherited.get(), fmt::format("{}={}:{}:{}", DWELL_ARENA_VARIABLE,
+                                                          m_inherited.get(), arena.inode(), ::getpid())};
     }
 
     void attach(int pid)
@@ -167,7 +174,7 @@ ProbeCollector::ProbeCollector(SessionBuilder& builder, ThreadDirectory& directo
 
 ProbeCollector::~ProbeCollector() = default;
 
-ProbeCollector::Inheritance ProbeCollector::prepareLaunch(std::int64_t bufferBytes)
+std::optional<ProbeCollector::Inheritance> ProbeCollector::prepareLaunch(std::int64_t bufferBytes)
 {
     return m_state->prepareLaunch(bufferBytes);
 }

@@ -22,7 +22,8 @@ public:
     };
 
     // Makes shared memory that is already enabled, for a process about to be launched and its descendants.
-    Inheritance prepareLaunch(std::int64_t bufferBytes = DefaultBufferBytes);
+    // Where it cannot be made, the session gets a note.
+    std::optional<Inheritance> prepareLaunch(std::int64_t bufferBytes = DefaultBufferBytes);
 
     // Looks for the probe in a running process now. Throws Error if another recorder has it.
     void attach(int pid);

@@ -300,7 +300,8 @@ ZoneBuilder& SlotReader::zones()
 {
     if (m_zones)
         return *m_zones;
-    if (auto earlier = m_tracks.idleZones.extract(m_thread))
+    if (auto earlier = m_tracks.idleZones.extract(m_thread);
+        earlier && earlier.mapped().resumeAt(Nanos(load(m_slot.entered))))
         return m_zones.emplace(std::move(earlier.mapped()));
     return m_zones.emplace(m_tracks.builder,
                            m_tracks.builder.addTrack({.role = Role::Zones, .thread = m_thread}));

@@ -148,12 +148,13 @@ void Recorder::launch()
     const auto inheritance =
         m_recording->probe().prepareLaunch(m_plan.bufferBytes.value_or(ProbeCollector::DefaultBufferBytes));
     Command command = m_plan.command;
-    command.environment.push_back(inheritance.variable);
+    if (inheritance)
+        command.environment.push_back(inheritance->variable);
 
     // Orphans come to us and not to init, so a daemon stays in sight and its CPU time is counted.
     ::prctl(PR_SET_CHILD_SUBREAPER, 1);
     m_recording->processes().adoptChildren();
-    Launch child{std::move(command), inheritance.descriptor, m_signals};
+    Launch child{std::move(command), inheritance ? inheritance->descriptor : -1, m_signals};
     m_pid = child.pid();
     raiseDescriptorLimit();
 

@@ -31,6 +31,20 @@ void ZoneBuilder::noteLoss()
         level.timeBeforeLoss = level.time;
 }
 
+bool ZoneBuilder::resumeAt(Nanos time)
+{
+    const auto endsLater = [time](const Level& level) {
+        return level.lane != nullptr && level.lane->lastEnd() > time;
+    };
+    const auto startsLater = [time](const OpenSpan& span) { return span.event.start > time; };
+    if (std::ranges::any_of(m_levels, endsLater) || std::ranges::any_of(m_unfinished, startsLater))
+        return false;
+    for (OpenSpan& span : m_unfinished)
+        span.event.end = std::min(span.event.end, time);
+    m_hasNewUnfinished = !m_unfinished.empty();
+    return true;
+}
+
 bool ZoneBuilder::hasEnded(int depth, Nanos start) const
 {
     return std::size_t(depth) + 1 < m_levels.size() && m_levels[std::size_t(depth)].lane->lastEnd() > start;

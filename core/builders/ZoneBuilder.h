@@ -20,6 +20,9 @@ public:
     bool addUnfinished(int depth, const Event& event);
     void noteLoss();
 
+    // Readies it for the zones of a new program in the same thread, unless it has some from after `time`.
+    bool resumeAt(Nanos time);
+
     // Whether a zone that is said to be open has in fact been added.
     bool hasEnded(int depth, Nanos start) const;
     // The zones that are open now, beside those that stay unfinished.

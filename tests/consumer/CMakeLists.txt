@@ -1,0 +1,12 @@
+# A user's project, which InstallTest builds against an installed Dwell.
+cmake_minimum_required(VERSION 3.16)
+project(Consumer C CXX)
+
+if(NOT TARGET Dwell::probe)
+    find_package(Dwell REQUIRED)
+endif()
+
+add_library(consumer-plugin MODULE plugin.c)
+add_executable(consumer main.cpp)
+target_link_libraries(consumer-plugin PRIVATE Dwell::probe)
+target_link_libraries(consumer PRIVATE Dwell::probe ${CMAKE_DL_LIBS})

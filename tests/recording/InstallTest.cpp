@@ -1,0 +1,93 @@
+#include "tests/support/Errors.h"
+#include "tests/support/Programs.h"
+#include "tests/support/TestRegistry.h"
+
+#include <QDir>
+#include <QTemporaryDir>
+#include <QTest>
+
+using namespace dwell::test;
+
+// Installs the build, moves the installation, and uses it as a user's project would.
+class InstallTest : public QObject {
+    Q_OBJECT
+
+    // The script runs in the temporary folder, with the consumer's sources in $1.
+    Outcome shell(const QString& script) const
+    {
+        const QString setUp = R"sh(cd "$2" && export PKG_CONFIG_PATH="$PWD/moved/lib/pkgconfig" &&
+            strict="-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror" && )sh";
+        return run("sh", {"-ec", setUp + script, "sh", QFINDTESTDATA("../consumer"), m_folder.path()});
+    }
+
+    void checkConsumer(const QString& command)
+    {
+        const Outcome outcome = shell("moved/bin/dwell record -f -o a.dwell -- " + command);
+        QVERIFY2(outcome.status == 0, outcome.errors);
+        const QString session = m_folder.filePath("a.dwell");
+        for (const char* name : {"constructor", "throwing", "caught"})
+            QCOMPARE(rowWhere(reportRows(session, "zones", {"--thread", "consumer"}), "name", name)["count"],
+                     1);
+        // The tag reaches the plug-in's zones only if they nest in the executable's.
+        if (command.endsWith(".so"))
+            QCOMPARE(rowWhere(reportRows(session, "zones", {"--tag", "loaded"}), "name", "decode")["count"],
+                     4);
+    }
+
+    QTemporaryDir m_folder;
+
+private slots:
+    void initTestCase()
+    {
+        if (run("ldd", {dwellProgram()}).output.contains("san.so"))
+            QSKIP("a sanitized probe needs a sanitized program");
+        const QString build = QCoreApplication::applicationDirPath() + "/..";
+        const Outcome outcome = run("cmake", {"--install", build, "--prefix", m_folder.filePath("prefix")});
+        QVERIFY2(outcome.status == 0, outcome.errors);
+        QVERIFY(QDir{m_folder.path()}.rename("prefix", "moved"));
+    }
+
+    void linksThroughPkgConfig()
+    {
+        const Outcome outcome = shell(
+            R"sh(cc -std=c11 $strict -shared -fPIC "$1/plugin.c" -o plugin.so $(pkg-config --cflags --libs dwell)
+            c++ -std=c++11 $strict -Wold-style-cast -O2 "$1/main.cpp" -o dynamic $(pkg-config --cflags --libs dwell)
+            c++ -static "$1/main.cpp" -o static $(pkg-config --static --cflags --libs dwell))sh");
+        QVERIFY2(outcome.status == 0, outcome.errors);
+        checkConsumer("./dynamic ./plugin.so");
+        checkConsumer("./static");
+    }
+
+    void linksThroughCMake()
+    {
+        const Outcome outcome =
+            shell(R"sh(cmake -S "$1" -B b -G Ninja -DCMAKE_PREFIX_PATH="$PWD/moved" && cmake --build b)sh");
+        QVERIFY2(outcome.status == 0, outcome.output + outcome.errors);
+        checkConsumer("b/consumer b/libconsumer-plugin.so");
+    }
+
+    void compilesOutEntirely()
+    {
+        const Outcome outcome =
+            shell(R"sh(cc -std=c11 $strict -DDWELL_DISABLE -c "$1/plugin.c" $(pkg-config --cflags dwell)
+            c++ $strict -DDWELL_DISABLE -c "$1/main.cpp" $(pkg-config --cflags dwell) && nm plugin.o main.o)sh");
+        QVERIFY2(outcome.status == 0, outcome.errors);
+        QVERIFY2(outcome.output.contains("decode") && !outcome.output.contains("dwell"), outcome.output);
+    }
+
+    void theCommandLineNeedsNoQt()
+    {
+        const Outcome libraries = shell("ldd moved/bin/dwell");
+        QVERIFY2(libraries.output.contains("sqlite") && !libraries.output.contains("Qt"), libraries.output);
+        const Outcome outcome =
+            shell(R"sh(moved/bin/dwell record -o example.dwell moved/libexec/dwell/dwell-example 20
+            rm -f moved/bin/dwell-gui && moved/bin/dwell chart example.dwell timeline -o a.png)sh");
+        QCOMPARE(outcome.status, 2);
+        DWELL_CONTAINS(outcome.errors, "install the dwell-gui package");
+        QCOMPARE(rowWhere(reportRows(m_folder.filePath("example.dwell"), "zones"), "name", "slot")["count"],
+                 20);
+    }
+};
+
+DWELL_TEST(InstallTest);
+#include "InstallTest.moc"
