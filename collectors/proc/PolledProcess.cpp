@@ -7,20 +7,12 @@ namespace {
 
 // The details of each thread are read at least this often, or less so in a process with very many.
 constexpr Nanos DetailsPeriod = 100 * Millisecond;
-constexpr Nanos DetailsPeriodPerThread = 5 * Millisecond;
+constexpr Nanos DetailsPeriodPerThread = 20 * Millisecond;
 
 // The longest scheduler tick, by which the last reading of a thread may have been behind.
 constexpr Nanos LongestTick = 10 * Millisecond;
 // A thread that is gone this soon was seen by luck.
 constexpr Nanos BriefLife = 30 * Millisecond;
-
-std::map<int, PolledThread> mainThreadOf(const ThreadBuilders& builders, int pid, const TaskStat& stat,
-                                         Nanos start)
-{
-    std::map<int, PolledThread> threads;
-    threads.try_emplace(pid, builders, pid, pid, start, stat.name);
-    return threads;
-}
 
 } // namespace
 
@@ -28,14 +20,16 @@ PolledProcess::PolledProcess(const ThreadBuilders& builders, int pid, const Task
                              Nanos earliestStart)
     : m_builders{builders},
       m_pid{pid},
-      m_threads{mainThreadOf(builders, pid, stat, earliestStart)},
-      m_id{builders.session.thread(m_threads.at(pid).id()).process},
+
       m_statFile{procPath(pid, "stat")},
       m_ioFile{procPath(pid, "io")},
       m_stat{stat},
       m_counters{builders.session, m_id},
       m_readAt{earliestStart}
 {
+    m_id =
+        builders.session.thread(m_threads.emplace_back(m_builders, pid, pid, earliestStart, stat.name).id())
+            .process;
     if (clockid_t clock{}; ::clock_getcpuclockid(pid, &clock) == 0)
         m_clock = clock;
     if (!builders.session.process(m_id).parent)
@@ -46,7 +40,7 @@ void PolledProcess::prepareToStart()
 {
     readCommand();
     findThreads(m_readAt);
-    for (PolledThread& thread : m_threads | std::views::values) {
+    for (PolledThread& thread : m_threads) {
         thread.read(m_readAt);
         thread.readDetails(m_readAt);
     }
@@ -55,7 +49,7 @@ void PolledProcess::prepareToStart()
 void PolledProcess::startFromNow()
 {
     m_cpu = m_cpuTaken = m_cpuInThreads = readCpuClock().value_or(0);
-    for (PolledThread& thread : m_threads | std::views::values)
+    for (PolledThread& thread : m_threads)
         thread.startFromNow();
     readStatAndIo(true);
     m_childrenCpuTaken = m_childrenCpu;
@@ -83,27 +77,24 @@ void PolledProcess::read(Nanos now, Depth depth)
         return markGone();
     if (wantsCounters)
         m_countersAt = now + 1;
+    m_cpu = std::max(m_cpu, *cpu);
     if (hasRun)
-        readThreads(now);
+        readThreads(now, depth);
     readDetails(now, depth);
     m_readAt = now;
 }
 
 void PolledProcess::account(TimeRange poll, Depth depth, int cores)
 {
-    for (auto entry = m_threads.begin(); entry != m_threads.end();) {
-        PolledThread& thread = entry->second;
+    for (PolledThread& thread : m_threads) {
         thread.account(poll);
         const SwitchCounts switches = thread.takeSwitches();
         m_switches.voluntary += switches.voluntary;
         m_switches.involuntary += switches.involuntary;
-        if (thread.isGone()) {
+        if (thread.isGone())
             m_closedRunning += thread.close();
-            entry = m_threads.erase(entry);
-        } else {
-            ++entry;
-        }
     }
+    std::erase_if(m_threads, [](const PolledThread& thread) { return thread.isGone(); });
 
     auto& [session, directory, states] = m_builders;
     if (hasExited()) {
@@ -119,7 +110,7 @@ void PolledProcess::account(TimeRange poll, Depth depth, int cores)
 
 Nanos PolledProcess::close()
 {
-    for (PolledThread& thread : m_threads | std::views::values)
+    for (PolledThread& thread : m_threads)
         m_closedRunning += thread.close();
     m_threads.clear();
     return m_closedRunning;
@@ -170,41 +161,52 @@ bool PolledProcess::readStatAndIo(bool withIo)
     return true;
 }
 
-void PolledProcess::readThreads(Nanos now)
+void PolledProcess::readThreads(Nanos now, Depth depth)
 {
-    int liveCount = 1;
-    for (auto& [tid, thread] : m_threads) {
-        if (tid != m_pid) {
-            m_cpuInThreads += thread.read(now);
-            liveCount += thread.isGone() ? 0 : 1;
-        }
+    std::ptrdiff_t goneCount = 0;
+    std::vector<PolledThread*> others;
+    const auto read = [&](PolledThread& thread) {
+        const bool mayBeReplaced = thread.tid() == m_pid && m_stat.threadCount < std::ssize(m_threads);
+        m_cpuInThreads += thread.read(now, mayBeReplaced);
+        goneCount += thread.isGone() ? 1 : 0;
+    };
+    for (PolledThread& thread : m_threads) {
+        if (thread.isActive())
+            read(thread);
+        else
+            others.push_back(&thread);
     }
-    const bool haveThreadsGone = liveCount < std::ssize(m_threads);
-    if (const auto main = m_threads.find(m_pid); main != m_threads.end())
-        m_cpuInThreads += main->second.read(now, haveThreadsGone);
-    if (liveCount != m_stat.threadCount)
+    // Where the usual threads explain the clock of the process, the others can wait for the next sample.
+    const auto isCountRight = [&] { return std::ssize(m_threads) - goneCount == m_stat.threadCount; };
+    if (m_cpuInThreads < m_cpu || !isCountRight() || depth != Depth::Threads) {
+        for (PolledThread* thread : others)
+            read(*thread);
+    }
+    if (!isCountRight())
         findThreads(m_readAt);
 
-    m_cpu = std::max(m_cpu, readCpuClock().value_or(0));
     if (!m_isNew)
         creditLastMoments(now, m_cpu - m_cpuInThreads);
-    m_cpuInThreads = m_cpu;
+    m_cpuInThreads = std::max(m_cpuInThreads, m_cpu);
 }
 
 void PolledProcess::findThreads(Nanos earliestStart)
 {
+    std::vector<int> known;
+    known.reserve(m_threads.size());
+    for (const PolledThread& thread : m_threads)
+        known.push_back(thread.tid());
+    std::ranges::sort(known);
+
     const Nanos now = monotonicNow();
     for (const auto [tid, inode] : listTids(m_pid)) {
-        if (m_threads.contains(tid))
+        const auto stat = std::ranges::binary_search(known, tid) ? std::nullopt : readStat(m_pid, tid);
+        if (!stat)
             continue;
-        if (const auto stat = readStat(m_pid, tid)) {
-            const Nanos start = std::min(startOf(*stat), now);
-            // One that was missed before has its own start; for the others the last poll is the better bound.
-            const Nanos bound = start + LongestTick < earliestStart ? start : std::max(start, earliestStart);
-            PolledThread& thread =
-                m_threads.try_emplace(tid, m_builders, m_pid, tid, bound, stat->name).first->second;
-            m_cpuInThreads += thread.read(now);
-        }
+        const Nanos start = std::min(startOf(*stat), now);
+        // One that was missed before has its own start; for the others the last poll is the better bound.
+        const Nanos bound = start + LongestTick < earliestStart ? start : std::max(start, earliestStart);
+        m_cpuInThreads += m_threads.emplace_back(m_builders, m_pid, tid, bound, stat->name).read(now);
     }
 }
 
@@ -212,7 +214,9 @@ void PolledProcess::findThreads(Nanos earliestStart)
 // Where there are signs of such, a thread gets little more than it used to use.
 void PolledProcess::creditLastMoments(Nanos now, Nanos cpu)
 {
-    auto gone = m_threads | std::views::values | std::views::filter(&PolledThread::isGone);
+    if (cpu <= 0)
+        return;
+    auto gone = m_threads | std::views::filter(&PolledThread::isGone);
     double claims = 0;
     for (const PolledThread& thread : gone) {
         claims += double(thread.recentRunning() + 1);
@@ -233,15 +237,19 @@ void PolledProcess::creditLastMoments(Nanos now, Nanos cpu)
 
 void PolledProcess::readDetails(Nanos now, Depth depth)
 {
-    auto& session = m_builders.session;
     const Nanos period = std::max(DetailsPeriod, DetailsPeriodPerThread * std::ssize(m_threads));
-    for (auto& [tid, thread] : m_threads) {
-        const bool isRenamed = tid == m_pid && m_stat.name != session.process(m_id).name;
-        const bool isDue = depth == Depth::Last || isRenamed || thread.areDetailsDue(now, m_lastRan, period);
-        if (!isDue || thread.isGone())
+    const bool isRenamed = m_stat.name != m_builders.session.process(m_id).name;
+    // Threads that started together would otherwise be due together for ever. Young ones are naming
+    // themselves.
+    std::int64_t allowance = 2 + (now - m_readAt) / DetailsPeriodPerThread;
+    for (PolledThread& thread : m_threads) {
+        const bool isMain = thread.tid() == m_pid;
+        const bool isDue = thread.areDetailsDue(now, m_lastRan, period) &&
+                           (thread.foundAt() > now - DetailsPeriod || allowance-- > 0);
+        if (thread.isGone() || !(isDue || depth == Depth::Last || (isMain && isRenamed)))
             continue;
         thread.readDetails(now);
-        if (tid == m_pid)
+        if (isMain)
             readCommand();
     }
 }
@@ -271,7 +279,7 @@ void PolledProcess::writeCounters(Nanos time, int cores)
 void PolledProcess::markGone()
 {
     m_isGone = true;
-    for (PolledThread& thread : m_threads | std::views::values)
+    for (PolledThread& thread : m_threads)
         thread.markGone();
 }
 

@@ -11,6 +11,8 @@ class PolledProcess {
 public:
     PolledProcess(const ThreadBuilders& builders, int pid, const TaskStat& stat, Nanos earliestStart);
 
+    PolledProcess(const PolledProcess&) = delete;
+
     ProcessId id() const { return m_id; }
     int pid() const { return m_pid; }
     const TaskStat& stat() const { return m_stat; }
@@ -48,7 +50,7 @@ private:
 
     std::optional<Nanos> readCpuClock() const;
     bool readStatAndIo(bool withIo);
-    void readThreads(Nanos now);
+    void readThreads(Nanos now, Depth depth);
     void findThreads(Nanos earliestStart);
     void creditLastMoments(Nanos now, Nanos cpu);
     void readDetails(Nanos now, Depth depth);
@@ -58,8 +60,8 @@ private:
 
     ThreadBuilders m_builders;
     int m_pid;
-    std::map<int, PolledThread> m_threads;
-    ProcessId m_id;
+    std::vector<PolledThread> m_threads; // the main one first
+    ProcessId m_id{};
     std::optional<clockid_t> m_clock;
     ProcFile m_statFile;
     ProcFile m_ioFile;

@@ -28,7 +28,7 @@ std::optional<SchedStat> parseTimes(std::string_view text)
 
 PolledThread::PolledThread(const ThreadBuilders& builders, int pid, int tid, Nanos earliestStart,
                            std::string_view name)
-    : m_builders{builders},
+    : m_builders{&builders},
       m_pid{pid},
       m_tid{tid},
       m_id{builders.directory.threadFound(pid, tid, earliestStart)},
@@ -61,7 +61,7 @@ Nanos PolledThread::read(Nanos now, bool mayHaveReplacedMain)
     const bool hasJumped =
         mayHaveReplacedMain && m_readAt != -Forever && used > monotonicNow() - m_readAt + 2 * schedulerTick();
     m_latest = *reading;
-    m_hasRun = used != 0;
+    m_hasRun = m_hasRun || used != 0;
     if (used > 0)
         m_ranAfter = m_readAt;
     m_readAt = now;
@@ -86,7 +86,7 @@ void PolledThread::readDetails(Nanos now)
     m_detailsAt = now + 1;
     ProcFile nameFile{procPath(m_pid, m_tid, "comm")};
     if (const std::string_view line = nameFile.read(); !line.empty())
-        m_builders.directory.rename(m_id, line.substr(0, line.size() - 1));
+        m_builders->directory.rename(m_id, line.substr(0, line.size() - 1));
 
     if (hasSchedStat() && m_latest.timeSlices == m_switches.voluntary + m_switches.involuntary)
         return;
@@ -104,13 +104,13 @@ void PolledThread::readDetails(Nanos now)
 void PolledThread::credit(Nanos running)
 {
     // Switch records know better.
-    if (!m_builders.states.hasSpans(m_id))
+    if (!m_builders->states.hasSpans(m_id))
         m_latest.times.running += running;
 }
 
 void PolledThread::account(TimeRange poll)
 {
-    auto& [session, directory, states] = m_builders;
+    auto& [session, directory, states] = *m_builders;
     if (m_hasRun && !m_isGone && session.thread(m_id).end)
         checkEnd(poll.end);
     if (!m_ledger) {
@@ -166,7 +166,7 @@ Nanos PolledThread::close()
 // Another source has reported the end of this thread, and yet it has run.
 void PolledThread::checkEnd(Nanos now)
 {
-    auto& [session, directory, states] = m_builders;
+    auto& [session, directory, states] = *m_builders;
     const ThreadId holder =
         m_tid == m_pid ? directory.threadFound(m_pid, m_tid, session.thread(m_id).start) : m_id;
     if (holder != m_id && session.thread(holder).process == session.thread(m_id).process) {

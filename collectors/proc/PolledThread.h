@@ -22,6 +22,7 @@ struct SwitchCounts {
 // moment taken in between, so that both sources describe the same stretch of time.
 class PolledThread {
 public:
+    // The builders must outlive it.
     PolledThread(const ThreadBuilders& builders, int pid, int tid, Nanos earliestStart,
                  std::string_view name);
 
@@ -29,6 +30,7 @@ public:
     int tid() const { return m_tid; }
     Nanos foundAt() const { return m_foundAt; }
     bool isGone() const { return m_isGone; }
+    bool isActive() const { return m_recentRunning > 0; }
 
     // Leaves out what the thread has done so far.
     void startFromNow();
@@ -55,7 +57,7 @@ private:
     void checkEnd(Nanos now);
     void rebase();
 
-    ThreadBuilders m_builders;
+    const ThreadBuilders* m_builders;
     int m_pid;
     int m_tid;
     ThreadId m_id;
@@ -71,7 +73,7 @@ private:
     Nanos m_detailsAt = -Forever;
     SwitchCounts m_switches;
     SwitchCounts m_newSwitches;
-    bool m_hasRun = false;
+    bool m_hasRun = false; // since it was last accounted
     bool m_isGone = false;
     bool m_needsRebase = false;
 };

@@ -11,8 +11,6 @@
 namespace dwell::bench {
 namespace {
 
-constexpr int ThreadCount = 200;
-
 class DiscardingSink : public Sink {
 public:
     void append(LaneId, const Track&, Events) override {}
@@ -54,21 +52,22 @@ double pollMillis(int pid)
     directory.beginAt(monotonicNow());
     collector.start(session.info().range.begin);
 
+    constexpr int WarmUpCount = 50; // young threads get more attention
     constexpr int PollCount = 300;
     Nanos used = 0;
-    for (int count = 0; count < PollCount; ++count) {
+    for (int count = -WarmUpCount; count < PollCount; ++count) {
         const Nanos before = readClock(CLOCK_THREAD_CPUTIME_ID);
         const Nanos next = collector.poll(monotonicNow());
-        used += readClock(CLOCK_THREAD_CPUTIME_ID) - before;
+        used += count < 0 ? 0 : readClock(CLOCK_THREAD_CPUTIME_ID) - before;
         std::this_thread::sleep_for(std::chrono::nanoseconds{next - monotonicNow()});
     }
     return double(used) / PollCount / Millisecond;
 }
 
-void measure(const std::string& work, const QString& kind)
+void measure(const std::string& work, const QStringList& threads)
 {
     test::BackgroundProcess target;
-    target.start(test::targetProgram("threadwork"), {QString{"%1=%2"}.arg(kind).arg(ThreadCount - 1)});
+    target.start(test::targetProgram("threadwork"), threads);
     target.waitForReadyRead();
     const int pid = int(target.processId());
     report({work, "ms", pollMillis(pid), "top -H", topMillis(pid), 0.1});
@@ -76,8 +75,9 @@ void measure(const std::string& work, const QString& kind)
 
 void run()
 {
-    measure("one poll of 200 threads that all ran", "drowsy");
-    measure("one poll of 200 idle threads", "idle");
+    measure("one poll of 200 threads, all idle", {"idle=199"});
+    measure("one poll of 200 threads, 10 of them active", {"idle=189", "drowsy=10"});
+    measure("one poll of 200 threads, all active", {"drowsy=199"});
 }
 
 [[maybe_unused]] const int registered = registerBenchmark("polling", run);
