@@ -32,7 +32,6 @@ public:
     // False, with errno set, if the kernel refuses.
     bool add(FileDescriptor event);
     void removeLast() { m_events.pop_back(); }
-    std::vector<FileDescriptor> takeEvents() { return std::move(m_events); }
 
     struct Drained {
         double fill = 0;      // from 0 to 1

@@ -19,23 +19,30 @@ constexpr const char* NotAskedFor = "left out by --level";
 SwitchCollector::SwitchCollector(const ThreadBuilders& builders, Source highestLevel)
     : m_builders{builders}, m_highestLevel{highestLevel}
 {
-    const SourceStatus switches = highestLevel == Source::Proc
+}
+
+void SwitchCollector::open()
+{
+    const SourceStatus switches = m_highestLevel == Source::Proc
                                       ? SourceStatus{SwitchesSourceName, Availability::Missing, NotAskedFor}
                                       : m_feed.openSwitches();
     if (switches.availability == Availability::Missing) {
+        if (switches == SchedulerFeed::refusal(ENOMEM) || switches == SchedulerFeed::refusal(EMFILE))
+            m_builders.session.addNote(
+                fmt::format("Thread states come from polling, because {}.", switches.detail));
         fallBackToPolling(switches);
         return;
     }
     m_level = Source::Switches;
-    builders.session.setSource(switches);
+    m_builders.session.setSource(switches);
     if (switches.availability == Availability::Limited)
-        builders.session.addNote(fmt::format("Switch records were limited: {}.", switches.detail));
+        m_builders.session.addNote(fmt::format("Switch records were limited: {}.", switches.detail));
 
     const SourceStatus wakeUps =
-        highestLevel == Source::Tracepoints
+        m_highestLevel == Source::Tracepoints
             ? m_feed.openWakeUps()
             : SourceStatus{TracepointsSourceName, Availability::Missing, NotAskedFor};
-    builders.session.setSource(wakeUps);
+    m_builders.session.setSource(wakeUps);
     if (wakeUps.availability != Availability::Missing)
         m_level = Source::Tracepoints;
 }
@@ -189,8 +196,9 @@ void SwitchCollector::handleExec(ThreadId thread, const SchedulerEvent& event, N
     auto& [session, directory, states] = m_builders;
     const ProcessId id = session.thread(thread).process;
     // A thread that calls exec goes on under the id of the main thread, and its own never exits.
+    // Threads that only polling knows so far may be from after the exec.
     for (const ThreadId other : directory.liveThreadsOf(id)) {
-        if (other != thread && session.thread(other).start < session.thread(thread).start) {
+        if (other != thread && states.isWatched(other)) {
             states.unwatch(other, session.thread(thread).start);
             directory.threadEnded(other, time);
         }

@@ -15,6 +15,7 @@ public:
     // `highestLevel` is Proc, Switches or Tracepoints.
     SwitchCollector(const ThreadBuilders& builders, Source highestLevel);
 
+    void open();
     // Follows the threads that the process has now, and all that they create. Returns whether any was new.
     bool follow(int pid);
     void start(Nanos begin);

@@ -71,9 +71,11 @@ void PolledProcess::read(Nanos now, Depth depth)
     const bool hasRun = *cpu != m_cpu || m_isNew || depth == Depth::Last;
     if (hasRun)
         m_lastRan = now;
-    // Its parent may change while it sleeps, and memory may be taken away from it.
-    const bool wantsCounters = depth != Depth::Threads || m_isNew;
-    if ((hasRun || wantsCounters) && !readStatAndIo(wantsCounters && m_lastRan >= m_countersAt))
+    // Memory may be taken away from one that sleeps. The pid keeps many of them from being due together.
+    const bool isStale =
+        m_lastRan >= m_countersAt || now - m_countersAt > Second + m_pid % 1000 * Millisecond;
+    const bool wantsCounters = (depth != Depth::Threads && isStale) || m_isNew || depth == Depth::Last;
+    if ((hasRun || wantsCounters) && !readStatAndIo(wantsCounters))
         return markGone();
     if (wantsCounters)
         m_countersAt = now + 1;
@@ -176,9 +178,11 @@ void PolledProcess::readThreads(Nanos now, Depth depth)
         else
             others.push_back(&thread);
     }
-    // Where the usual threads explain the clock of the process, the others can wait for the next sample.
+    // Where the usual threads explain the clock of the process, no other has run. They are read after it and
+    // so can be ahead, which may hide a little until the next sample.
+    const bool isExplained = depth == Depth::Threads ? m_cpuInThreads >= m_cpu : m_cpuInThreads == m_cpu;
     const auto isCountRight = [&] { return std::ssize(m_threads) - goneCount == m_stat.threadCount; };
-    if (m_cpuInThreads < m_cpu || !isCountRight() || depth != Depth::Threads) {
+    if (!isExplained || !isCountRight() || depth == Depth::Last) {
         for (PolledThread* thread : others)
             read(*thread);
     }

@@ -8,23 +8,12 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include <sys/mman.h>
 
 namespace dwell {
 namespace {
-
-SourceStatus checkProbe()
-{
-    const FileDescriptor memory{::memfd_create("dwell-check", MFD_CLOEXEC | MFD_ALLOW_SEALING)};
-    if (!memory)
-        return {"Probe", Availability::Missing, "shared memory cannot be made: " + describeErrno(errno)};
-    if (!isCounterReliable())
-        return {"Probe", Availability::Limited,
-                "the kernel does not keep time by the cycle counter, so zones read the system clock and cost "
-                "more"};
-    return {"Probe", Availability::Available,
-            "zones, frames, plots and messages, timed by the cycle counter"};
-}
 
 SourceStatus checkFrequency()
 {
@@ -42,11 +31,26 @@ SourceStatus checkFrequency()
 
 } // namespace
 
+SourceStatus checkProbe()
+{
+    const FileDescriptor memory{::memfd_create("dwell-check", MFD_CLOEXEC | MFD_ALLOW_SEALING)};
+    if (!memory)
+        return {"Probe", Availability::Missing, "shared memory cannot be made: " + describeErrno(errno)};
+    if (!isCounterReliable())
+        return {"Probe", Availability::Limited,
+                "the kernel does not keep time by the cycle counter, so zones read the system clock and cost "
+                "more"};
+    return {"Probe", Availability::Available,
+            "zones, frames, plots and messages, timed by the cycle counter"};
+}
+
 SourceStatus checkPolling()
 {
     constexpr const char* Name = "/proc polling";
-    if (!readStat(::getpid()))
-        return {Name, Availability::Missing, "/proc cannot be read", "sudo mount -t proc proc /proc"};
+    std::error_code error;
+    if (std::filesystem::read_symlink("/proc/self", error) != std::to_string(::getpid()))
+        return {Name, Availability::Missing, "/proc is missing, or belongs to another PID namespace",
+                "unshare --mount-proc dwell record ..."};
     if (!hasSchedStat())
         return {Name, Availability::Limited,
                 "the kernel lacks CONFIG_SCHED_INFO, so CPU time comes in clock ticks and waiting counts as "

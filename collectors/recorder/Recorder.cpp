@@ -1,6 +1,7 @@
 #include "collectors/recorder/Recorder.h"
 
 #include "collectors/proc/ProcessList.h"
+#include "collectors/recorder/Readiness.h"
 #include "collectors/recorder/Recording.h"
 #include "core/base/Text.h"
 
@@ -97,6 +98,7 @@ private:
         Nanos time = 0;
         bool isForDuration = false;
         bool isInsistent = false;
+        Nanos nextPassOn = 0;
     };
 
     void launch();
@@ -117,6 +119,7 @@ private:
     int m_pid = 0;
     ProcessId m_root{};
     std::optional<int> m_exitCode;
+    Nanos m_timeUp = Forever;
     std::optional<Stop> m_stop;
     std::set<int> m_signalled;
     bool m_mayHaveZombies = false;
@@ -124,7 +127,11 @@ private:
 
 RecordingOutcome Recorder::run()
 {
+    if (const SourceStatus polling = checkPolling(); polling.availability == Availability::Missing)
+        throw Error{"cannot record: " + polling.detail, "try: " + polling.remedy};
     m_plan.pid ? attach() : launch();
+    if (m_plan.duration)
+        m_timeUp = m_recording->session().info().range.begin + std::min(*m_plan.duration, Forever);
     try {
         m_recording->takeTurn();
         if (m_plan.onFirstCommit)
@@ -168,8 +175,7 @@ void Recorder::launch()
 
     const auto root = m_recording->begin(m_pid);
     if (!root)
-        throw Error{"cannot see the launched process under /proc",
-                    "mount the proc file system of this PID namespace"};
+        throw Error{"cannot see the launched process under /proc", "check how /proc is mounted"};
     m_root = *root;
     // Until its exec the child has our command line, with the values of environment variables.
     session.editProcess(m_root).command = session.info().command;
@@ -203,17 +209,14 @@ void Recorder::attach()
 
 void Recorder::superviseUntilOver()
 {
-    const Nanos timeUp = m_recording && m_plan.duration
-                             ? m_recording->session().info().range.begin + *m_plan.duration
-                             : Forever;
     while (!isOver()) {
         Nanos next = m_recording ? m_recording->takeTurn() : Forever;
-        if (m_stop)
+        if (m_stop && monotonicNow() >= m_stop->nextPassOn)
             passOnStop();
-        next = std::min(next, m_stop ? m_stop->time + GracePeriod : timeUp);
+        next = std::min(next, m_stop ? m_stop->time + GracePeriod : m_timeUp);
         if (const auto signal = m_signals.waitUntil(m_mayHaveZombies ? 0 : next))
             handle(*signal);
-        if (const Nanos now = monotonicNow(); !m_stop && now >= timeUp)
+        if (const Nanos now = monotonicNow(); !m_stop && now >= m_timeUp)
             m_stop = Stop{.signal = {SIGTERM}, .time = now, .isForDuration = true};
         if (m_mayHaveZombies && !m_plan.pid)
             reapChildren();
@@ -244,12 +247,13 @@ void Recorder::handle(Signals::Signal signal)
 // Only to our own children, whose ids cannot have been reused. Orphans become such when their parents exit.
 void Recorder::passOnStop()
 {
+    m_stop->nextPassOn = monotonicNow() + SameRequest;
     std::vector<int> children;
     if (!m_exitCode)
         children.push_back(m_pid);
     if (m_plan.follow && m_recording) {
         for (const PolledProcess* process : m_recording->processes().liveProcesses()) {
-            if (process->stat().parentPid == ::getpid())
+            if (const auto stat = readStat(process->pid()); stat && stat->parentPid == ::getpid())
                 children.push_back(process->pid());
         }
     }

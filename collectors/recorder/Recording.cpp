@@ -25,7 +25,9 @@ std::optional<ProcessId> Recording::begin(int pid)
     SessionInfo& info = m_session.info();
     info.range.begin = monotonicNow();
     info.recorderPid = ::getpid();
+    m_session.setSource(checkProbe());
     m_session.setSource(checkPolling());
+    m_switches.open();
     m_machine.describe(pid);
     if (!m_processes.addRoot(pid))
         return std::nullopt;

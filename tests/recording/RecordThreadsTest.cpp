@@ -243,6 +243,37 @@ lines' "$(printf 'bad\377')")script";
         VERIFY_NEAR(totalOf(*data, Role::Running), clock, clock / 20);
     }
 
+    void listsEachThreadOfAChildOnce_data() { addUserRows(); }
+    void listsEachThreadOfAChildOnce()
+    {
+        FETCH_FOLDER;
+        // Polling often finds these threads before the switch records of their process's exec are read.
+        const QString script = R"(for i in $(seq 10); do "$0" sleep=40 sleep=40; done)";
+        const Outcome outcome = folder.record({"sh", "-c", script, folder.target("threadwork")});
+        OPEN_RECORDING(outcome);
+        std::set<int> tids;
+        for (const Thread& thread : data->catalog().threads)
+            QVERIFY(tids.insert(thread.tid).second);
+        QCOMPARE_GT(tids.size(), 10U);
+    }
+
+    void seesOneProcessInAnotherPidNamespace()
+    {
+        if (run("unshare", {"--pid", "--fork", "--mount-proc", "true"}).status != 0)
+            QSKIP("a PID namespace needs root");
+        const UserFolder folder{User::Root};
+        const Outcome outcome = folder.record(
+            {"unshare", "--pid", "--fork", "--mount-proc", folder.target("threadwork"), "spin=300"});
+        OPEN_RECORDING(outcome);
+        QCOMPARE(data->catalog().processes.size(), 2);
+        QCOMPARE(threadsNamed(*data, "threadwork").size(), 2);
+
+        const Outcome blind =
+            folder.run(QStringList{"unshare", "--pid", "--fork"} + folder.recordCommand({"-f", "true"}));
+        QCOMPARE(blind.status, 125);
+        QVERIFY2(blind.errors.contains("another PID namespace"), blind.errors);
+    }
+
     void followsADaemon_data() { addUserRows(); }
     void followsADaemon()
     {
