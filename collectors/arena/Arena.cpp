@@ -45,19 +45,21 @@ bool resize(int file, std::uint64_t size)
 
 } // namespace
 
-std::unique_ptr<Arena> Arena::create(std::int64_t bufferBytes)
+std::unique_ptr<Arena> Arena::create(std::optional<std::int64_t> bufferBytes)
 {
-    if (bufferBytes < SmallestBuffer || bufferBytes > LargestBuffer)
+    if (bufferBytes && (bufferBytes < SmallestBuffer || bufferBytes > LargestBuffer))
         throw Error{
-            fmt::format("a buffer of {} is out of range", formatBytes(double(bufferBytes))),
+            fmt::format("a buffer of {} is out of range", formatBytes(double(*bufferBytes))),
             fmt::format("choose from {} to {}", formatBytes(SmallestBuffer), formatBytes(LargestBuffer))};
-    const auto blocks = std::uint32_t(bufferBytes / DWELL_BLOCK_SIZE);
+    const auto blocks =
+        bufferBytes ? std::uint32_t(*bufferBytes / DWELL_BLOCK_SIZE) : dwell_default_block_count();
     const std::uint64_t size = DWELL_POOL_OFFSET + dwell_pool_size(blocks);
     FileDescriptor file{::memfd_create(DWELL_ARENA_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING)};
     if (!file || !resize(file.get(), size) || ::fcntl(file.get(), F_ADD_SEALS, Seals) != 0)
         return nullptr;
     auto arena = std::make_unique<Arena>(std::move(file), size);
     arena->lock();
+    arena->header().first_blocks = bufferBytes ? blocks : std::uint32_t{DWELL_BLOCKS_AT_FIRST};
     arena->header().block_count = blocks;
     arena->header().version = DWELL_LAYOUT_VERSION;
     arena->header().magic = DWELL_MAGIC;

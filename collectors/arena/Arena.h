@@ -31,7 +31,7 @@ public:
     };
 
     // Null, with errno set, if a limit forbids it. Throws Error for a size out of range.
-    static std::unique_ptr<Arena> create(std::int64_t bufferBytes);
+    static std::unique_ptr<Arena> create(std::optional<std::int64_t> bufferBytes);
     // Those that the process has open.
     static std::vector<Location> findIn(int pid);
     // Null if it is gone or not ready yet. Throws Error if another recorder has it, or it is too new.

@@ -30,7 +30,7 @@ public:
         m_clock.emplace(first, readBothClocks(), step);
     }
 
-    std::optional<Inheritance> prepareLaunch(std::int64_t bufferBytes)
+    std::optional<Inheritance> prepareLaunch(std::optional<std::int64_t> bufferBytes)
     {
         std::unique_ptr<Arena> created = Arena::create(bufferBytes);
         if (!created) {
@@ -174,7 +174,8 @@ ProbeCollector::ProbeCollector(SessionBuilder& builder, ThreadDirectory& directo
 
 ProbeCollector::~ProbeCollector() = default;
 
-std::optional<ProbeCollector::Inheritance> ProbeCollector::prepareLaunch(std::int64_t bufferBytes)
+std::optional<ProbeCollector::Inheritance>
+ProbeCollector::prepareLaunch(std::optional<std::int64_t> bufferBytes)
 {
     return m_state->prepareLaunch(bufferBytes);
 }

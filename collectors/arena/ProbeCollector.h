@@ -11,8 +11,6 @@ namespace dwell {
 // shared memory of any live process in the directory. Give it its turn after the sources that report threads.
 class ProbeCollector : public Collector {
 public:
-    static constexpr std::int64_t DefaultBufferBytes = std::int64_t{48} << 20;
-
     ProbeCollector(SessionBuilder& builder, ThreadDirectory& directory);
     ~ProbeCollector() override;
 
@@ -23,7 +21,7 @@ public:
 
     // Makes shared memory that is already enabled, for a process about to be launched and its descendants.
     // Where it cannot be made, the session gets a note.
-    std::optional<Inheritance> prepareLaunch(std::int64_t bufferBytes = DefaultBufferBytes);
+    std::optional<Inheritance> prepareLaunch(std::optional<std::int64_t> bufferBytes);
 
     // Looks for the probe in a running process now. Throws Error if another recorder has it.
     void attach(int pid);

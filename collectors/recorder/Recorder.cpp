@@ -152,8 +152,7 @@ RecordingOutcome Recorder::run()
 
 void Recorder::launch()
 {
-    const auto inheritance =
-        m_recording->probe().prepareLaunch(m_plan.bufferBytes.value_or(ProbeCollector::DefaultBufferBytes));
+    const auto inheritance = m_recording->probe().prepareLaunch(m_plan.bufferBytes);
     Command command = m_plan.command;
     if (inheritance)
         command.environment.push_back(inheritance->variable);

@@ -13,6 +13,8 @@ namespace {
 
 constexpr std::size_t MostFragments = 16;
 constexpr std::size_t DurationBudget = std::size_t{32} << 20;
+// A lane that is too varied for one digest mostly stays so.
+constexpr std::int64_t PagesBetweenTries = 8;
 constexpr std::size_t AnyName = ~std::size_t{0};
 
 // The number of the first event in the chunk, or page, that holds the lane's last event.
@@ -109,8 +111,7 @@ void SessionEncoder::addDurations(LaneState& lane, const Events& events)
         return;
     const std::int64_t pageStart = startOfLast(lane.total, DigestSize);
     const std::int64_t countInPage = lane.total.count - pageStart;
-    if (lane.durationCount + std::ssize(events) != countInPage ||
-        lane.total.count < std::int64_t{ChunkSize}) {
+    if (pageStart < lane.nextDigestStart || lane.total.count < std::int64_t{ChunkSize}) {
         for (std::size_t index = 0; lane.role == Role::Zones && index < events.size(); ++index) {
             ZoneTotal& total = totalOf(events.names[index]);
             total.add(events.duration(index), 1);
@@ -134,9 +135,11 @@ void SessionEncoder::releaseDurations(LaneState& lane, bool isWhole)
     const bool isWorthStoring =
         isWhole && lane.durations.distinctCount() <= std::size_t(lane.durationCount / 4);
     const Digest digest = std::exchange(lane.durations, {}).toDigest(std::exchange(lane.durationCount, 0));
+    const std::int64_t pageStart = startOfLast(lane.total, DigestSize);
     if (isWorthStoring)
-        m_emit({lane.id, DigestLevel, startOfLast(lane.total, DigestSize) / DigestSize, false,
-                encodeDigest(digest)});
+        m_emit({lane.id, DigestLevel, pageStart / DigestSize, false, encodeDigest(digest)});
+    else
+        lane.nextDigestStart = pageStart + PagesBetweenTries * DigestSize;
     if (lane.role != Role::Zones)
         return;
     for (const Digest::Entry& entry : digest.entries) {

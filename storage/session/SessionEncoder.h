@@ -58,6 +58,7 @@ private:
         std::vector<Blob> fragments; // of the chunk that is not full yet
         DurationsByName durations;   // of the chunks below the last page of level 1
         std::int64_t durationCount = 0;
+        std::int64_t nextDigestStart = 0;
         std::vector<GrowingPage> pages; // the last of each level, from 1
     };
 

@@ -27,6 +27,8 @@ char* dwell_pool;
 static int arena_file = -1;
 static struct stat arena_status;
 static uint32_t pool_blocks;
+static uint32_t pool_size;   /* as mapped */
+static uint32_t pool_usable; /* the rest is inaccessible */
 static pthread_once_t started = PTHREAD_ONCE_INIT;
 
 /* Daemons close every descriptor, after which the number may be someone else's. */
@@ -37,35 +39,64 @@ static int file_is_still_ours(void)
            status.st_dev == arena_status.st_dev;
 }
 
-/* Without MADV_DONTDUMP a crash would fill in every page. Mapping it inaccessible first keeps mlockall from
- * doing the same. */
-static void* map_part(int file, uint64_t offset, uint64_t size)
+/* The mapping starts out inaccessible and unlocked, or mlockall would fill in every page. So would a core
+ * dump. */
+static void* reserve(int file, off_t offset, size_t size)
 {
-    void* memory =
-        size == (size_t)size ? mmap(NULL, size, PROT_NONE, MAP_SHARED, file, (off_t)offset) : MAP_FAILED;
+    void* memory = mmap(NULL, size, PROT_NONE, MAP_SHARED, file, offset);
     if (memory == MAP_FAILED)
         return NULL;
     munlock(memory, size);
     madvise(memory, size, MADV_DONTDUMP);
-    if (mprotect(memory, size, PROT_READ | PROT_WRITE) == 0)
+    return memory;
+}
+
+static struct dwell_arena* map_header(int file)
+{
+    void* memory = reserve(file, 0, DWELL_POOL_OFFSET);
+    if (memory == NULL || mprotect(memory, DWELL_POOL_OFFSET, PROT_READ | PROT_WRITE) == 0)
         return memory;
-    munmap(memory, size);
+    munmap(memory, DWELL_POOL_OFFSET);
     return NULL;
 }
 
-/* Not before it is needed: address space counts against the limits of programs that lock their memory. */
-char* dwell_map_pool(void)
+/* Not before it is needed, and no more than an eighth of what the program may have: address space counts
+ * against its limits. */
+static void map_pool(void)
 {
-    char* pool = LOAD(dwell_pool);
-    if (LIKELY(pool != NULL))
-        return pool;
+    char* none = NULL;
+    if (LOAD(dwell_pool) != NULL || !file_is_still_ours())
+        return;
+    char* mapped = reserve(arena_file, DWELL_POOL_OFFSET, pool_size);
+    if (mapped != NULL && !SWAP_IF(dwell_pool, none, mapped))
+        munmap(mapped, pool_size);
+}
+
+static uint32_t affordable_pool_size(void)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &limit);
+    const uint64_t most = sizeof(void*) == 8 || limit.rlim_cur < 1U << 30 ? limit.rlim_cur / 8 : 1U << 27;
+    const uint64_t size = dwell_pool_size(pool_blocks);
+    return (uint32_t)(size < most ? size : most / DWELL_BLOCK_SIZE * DWELL_BLOCK_SIZE);
+}
+
+int dwell_reach(uint32_t position)
+{
+    enum { STEP = 8 << 20 };
+    uint32_t usable = LOAD(pool_usable);
+    if (LIKELY(position <= usable))
+        return 1;
     const int saved_errno = errno;
-    char* mapped =
-        file_is_still_ours() ? map_part(arena_file, DWELL_POOL_OFFSET, dwell_pool_size(pool_blocks)) : NULL;
-    if (mapped != NULL && !SWAP_IF(dwell_pool, pool, mapped))
-        munmap(mapped, dwell_pool_size(pool_blocks));
+    map_pool();
+    const uint32_t rounded = (position + STEP - 1) / STEP * STEP;
+    const uint32_t wanted = rounded < pool_size ? rounded : pool_size;
+    const int is_reached = position <= wanted && LOAD(dwell_pool) != NULL &&
+                           mprotect(dwell_pool, wanted, PROT_READ | PROT_WRITE) == 0;
+    while (is_reached && usable < wanted && !SWAP_IF(pool_usable, usable, wanted)) {
+    }
     errno = saved_errno;
-    return LOAD(dwell_pool);
+    return is_reached;
 }
 
 static void adopt(int file, struct dwell_arena* arena)
@@ -73,6 +104,7 @@ static void adopt(int file, struct dwell_arena* arena)
     arena_file = file;
     fstat(file, &arena_status);
     pool_blocks = arena != NULL ? arena->block_count : 0;
+    pool_size = affordable_pool_size();
     dwell_shared = arena;
     STORE(dwell_gate, arena != NULL ? &arena->gate : &closed_gate);
 }
@@ -114,11 +146,11 @@ static int join_launch_arena(void)
             return 0;
         file = move_out_of_the_way(open(path, O_RDWR | O_CLOEXEC));
     }
-    struct dwell_arena* arena = has_inode(file, inode) ? map_part(file, 0, DWELL_POOL_OFFSET) : NULL;
+    struct dwell_arena* arena = has_inode(file, inode) ? map_header(file) : NULL;
     if (arena != NULL && arena->magic == DWELL_MAGIC && arena->version == DWELL_LAYOUT_VERSION &&
         arena->block_count <= DWELL_MOST_BLOCKS && PEEK(arena->gate) != 0) {
         adopt(file, arena);
-        dwell_map_pool();
+        map_pool();
         return 1;
     }
     if (arena != NULL)
@@ -131,7 +163,8 @@ static int join_launch_arena(void)
 /* Call sites remember their names' ids, so a child's arena needs its parent's names in the same places. */
 static void make_own_arena(const struct dwell_arena* parent)
 {
-    const uint64_t size = DWELL_POOL_OFFSET + dwell_pool_size(DWELL_DEFAULT_BLOCKS);
+    const uint32_t blocks = dwell_default_block_count();
+    const uint64_t size = DWELL_POOL_OFFSET + dwell_pool_size(blocks);
     struct dwell_arena* arena = NULL;
     struct rlimit limit;
     /* Passing the limit on file sizes would kill the program. */
@@ -140,7 +173,7 @@ static void make_own_arena(const struct dwell_arena* parent)
                    : -1;
     if (file >= 0 && ftruncate(file, (off_t)size) == 0 &&
         fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
-        arena = map_part(file, 0, DWELL_POOL_OFFSET);
+        arena = map_header(file);
 
     if (arena != NULL) {
         const uint32_t used = parent != NULL ? LOAD(parent->name_bytes_used) : 0;
@@ -148,7 +181,8 @@ static void make_own_arena(const struct dwell_arena* parent)
             memcpy(arena->names, parent->names,
                    used < DWELL_NAME_BYTES - DWELL_NAME_UNIT ? used + DWELL_NAME_UNIT : DWELL_NAME_BYTES);
         arena->name_bytes_used = used;
-        arena->block_count = DWELL_DEFAULT_BLOCKS;
+        arena->first_blocks = DWELL_BLOCKS_AT_FIRST;
+        arena->block_count = blocks;
         arena->version = DWELL_LAYOUT_VERSION;
         STORE(arena->magic, DWELL_MAGIC);
     } else if (file >= 0) {
@@ -165,11 +199,12 @@ static void after_fork_in_child(void)
     struct dwell_arena* parent = dwell_shared;
     dwell_forget_slot_after_fork();
     if (parent != NULL && PEEK(parent->gate) != 0) {
-        dwell_map_pool();
+        map_pool();
     } else if (parent != NULL) {
         if (dwell_pool != NULL)
-            munmap(dwell_pool, dwell_pool_size(pool_blocks));
+            munmap(dwell_pool, pool_size);
         dwell_pool = NULL;
+        pool_usable = 0;
         if (file_is_still_ours())
             close(arena_file);
         make_own_arena(parent);
@@ -193,22 +228,35 @@ __attribute__((constructor(101))) void dwell_start(void)
         pthread_once(&started, start_once);
 }
 
+static uint32_t blocks_allowed(void)
+{
+    const uint64_t slots = PEEK(dwell_shared->slots_used);
+    const uint64_t burst = dwell_shared->first_blocks + (slots - 1) * DWELL_BURST_BLOCKS;
+    const uint64_t count = (burst < pool_blocks ? burst : pool_blocks) + slots * DWELL_BLOCKS_PER_SLOT;
+    return count < pool_size / DWELL_BLOCK_SIZE ? (uint32_t)count : pool_size / DWELL_BLOCK_SIZE;
+}
+
 uint32_t dwell_take_block(void)
 {
+    /* A search from the start, through a long backlog, would be slow. Blocks are freed in the order taken,
+     * so starting again now and then is enough. */
+    enum { SHORT_SEARCH = 2048, RESTART_EVERY = 32 };
+    static THREAD_LOCAL uint32_t resume_at, searches;
     struct dwell_arena* arena = dwell_shared;
-    if (PEEK(arena->pool_is_empty) || dwell_map_pool() == NULL)
+    if (PEEK(arena->pool_is_empty))
         return 0;
-    const uint32_t slots = PEEK(arena->slots_used);
-    const uint32_t count =
-        pool_blocks + DWELL_BLOCKS_PER_SLOT * (slots < DWELL_SLOT_COUNT ? slots : DWELL_SLOT_COUNT);
-    for (uint32_t first = 0; first < count; first += 32) {
-        uint32_t* word = &arena->blocks_taken[first / 32];
+    const uint32_t words = (blocks_allowed() + 31) / 32;
+    const uint32_t start = resume_at * 32 > SHORT_SEARCH && ++searches % RESTART_EVERY != 0 ? resume_at : 0;
+    for (uint32_t step = 0; step < words; ++step) {
+        resume_at = start + step < words ? start + step : start + step - words;
+        uint32_t* word = &arena->blocks_taken[resume_at];
         for (uint32_t taken = PEEK(*word); taken != UINT32_MAX;) {
-            const uint32_t block = first + (uint32_t)__builtin_ctz(~taken);
-            if (block >= count)
+            const uint32_t block = resume_at * 32 + (uint32_t)__builtin_ctz(~taken);
+            const uint32_t position = block * DWELL_BLOCK_SIZE + (uint32_t)sizeof(struct dwell_block);
+            if (block >= blocks_allowed() || !dwell_reach(position))
                 break;
             if (SWAP_IF(*word, taken, taken | 1U << block % 32))
-                return block * DWELL_BLOCK_SIZE + (uint32_t)sizeof(struct dwell_block);
+                return position;
         }
     }
     STORE(arena->pool_is_empty, 1);

@@ -70,11 +70,11 @@ static SLOW int make_room(struct dwell_slot* slot, uint32_t size)
     const uint32_t head = slot->head;
     const uint32_t block_end = head != 0 ? (dwell_block_at(head) + 1) * DWELL_BLOCK_SIZE : 0;
     /* After a loss the block that was too full stays closed, so that the loss record comes first. */
-    if (slot->losing_since == 0 && head + size <= block_end && dwell_map_pool() != NULL) {
+    if (slot->losing_since == 0 && head + size <= block_end && dwell_reach(head)) {
         slot->limit = block_end;
         return 1;
     }
-    const uint32_t fresh = dwell_take_block();
+    const uint32_t fresh = head == 0 || dwell_reach(head) ? dwell_take_block() : 0;
     if (fresh == 0) {
         drop_event(slot);
         return 0;
@@ -125,7 +125,7 @@ static SLOW uint32_t begin_slowly(uint32_t name)
     if (slot->capacity == 0 && slot->depth == 0) {
         if (slot->stack == 0)
             slot->stack = dwell_take_block();
-        if (slot->stack != 0 && dwell_map_pool() != NULL)
+        if (slot->stack != 0 && dwell_reach(slot->stack))
             STORE(slot->capacity, DWELL_MOST_DEPTH);
     }
     if (slot->depth < slot->capacity)

@@ -25,7 +25,8 @@
 extern struct dwell_arena* dwell_shared;
 extern char* dwell_pool;
 void dwell_start(void);
-char* dwell_map_pool(void);
+/* Makes the block with this position usable, and says whether it could. */
+int dwell_reach(uint32_t position);
 /* Returns the position after the block's first record, or 0 if there is none to be had. */
 uint32_t dwell_take_block(void);
 void dwell_close_gate_if_orphaned(void);

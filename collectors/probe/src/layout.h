@@ -10,6 +10,7 @@
 #define DWELL_LAYOUT_H
 
 #include <stdint.h>
+#include <sys/sysinfo.h>
 #include <time.h>
 
 #define DWELL_ARENA_NAME "dwell-arena"
@@ -21,8 +22,9 @@ enum {
 
     DWELL_SLOT_COUNT = 8192,
     DWELL_BLOCK_SIZE = 8192,
-    DWELL_DEFAULT_BLOCKS = 6144,
-    DWELL_MOST_BLOCKS = 1 << 18, /* 2 GiB */
+    DWELL_BLOCKS_AT_FIRST = 6144, /* 48 MiB */
+    DWELL_BURST_BLOCKS = 1024,    /* more for each further thread, since threads can crowd out the recorder */
+    DWELL_MOST_BLOCKS = 1 << 18,  /* 2 GiB */
     DWELL_BLOCKS_PER_SLOT = 2, /* added to the pool for each thread: its stack, and the block it writes to */
     DWELL_MOST_DEPTH = 511,    /* what a block holds */
 
@@ -107,9 +109,10 @@ struct dwell_arena {
     uint32_t version;
     uint32_t gate; /* 0, or the epoch: a number that each recording raises */
     uint32_t last_epoch;
-    uint32_t use_counter; /* the cycle counter is safe to use in place of CLOCK_MONOTONIC */
-    uint32_t block_count; /* in the pool, not counting those for each slot */
-    uint32_t padding[10];
+    uint32_t use_counter;  /* the cycle counter is safe to use in place of CLOCK_MONOTONIC */
+    uint32_t first_blocks; /* how many one thread may fill */
+    uint32_t block_count;  /* how many all may, not counting those for each slot */
+    uint32_t padding[9];
 
     uint32_t slots_used; /* the highest ever, plus one */
     uint32_t name_bytes_used;
@@ -130,6 +133,17 @@ enum { DWELL_POOL_OFFSET = (sizeof(struct dwell_arena) + 0xffff) & ~0xffffUL };
 static inline uint64_t dwell_pool_size(uint32_t block_count)
 {
     return ((uint64_t)block_count + (uint64_t)DWELL_BLOCKS_PER_SLOT * DWELL_SLOT_COUNT) * DWELL_BLOCK_SIZE;
+}
+
+/* A sixteenth of the machine's memory, from 48 MiB to 1 GiB. */
+static inline uint32_t dwell_default_block_count(void)
+{
+    struct sysinfo machine;
+    const uint64_t least = DWELL_BLOCKS_AT_FIRST;
+    const uint64_t most = sizeof(void*) == 8 ? DWELL_MOST_BLOCKS / 2 : least;
+    const uint64_t share =
+        sysinfo(&machine) == 0 ? (uint64_t)machine.totalram * machine.mem_unit / 16 / DWELL_BLOCK_SIZE : 0;
+    return (uint32_t)(share < least ? least : share < most ? share : most);
 }
 
 /* A head may stand at the very end of its block, but never at the start. */
