@@ -5,6 +5,8 @@
 #include <QFile>
 #include <QTest>
 
+#include <set>
+
 #include <unistd.h>
 
 using namespace dwell;
