@@ -118,7 +118,7 @@ int runRecord(const RecordOptions& options)
 
         SessionWriter writer{path, options.force};
         const RecordingOutcome outcome = record(plan, writer, signals);
-        if (!outcome.leftRunning.empty())
+        if (!outcome.leftRunning.empty() && !options.quiet)
             say(toPrintable(outcome.leftRunning));
         if (outcome.isStored && !options.quiet)
             summarize(path, outcome);
