@@ -74,7 +74,7 @@ void SlotReader::drain(std::uint32_t head, std::size_t& blockBudget, Nanos now)
         addGap(GapReason::Damaged, {m_lastCommit, now}, 0);
 }
 
-[[gnu::always_inline]] inline NameId SlotReader::nameOf(const dwell_record& record)
+NameId SlotReader::nameOf(const dwell_record& record)
 {
     const std::uint32_t id = record.tag >> DWELL_NAME_SHIFT;
     if (id < m_view.names.size() && m_view.names[id] != NameId::None) [[likely]]
@@ -82,7 +82,7 @@ void SlotReader::drain(std::uint32_t head, std::size_t& blockBudget, Nanos now)
     return learnName(id);
 }
 
-[[gnu::always_inline]] inline Event SlotReader::zoneOf(const dwell_record& record, std::uint64_t end)
+Event SlotReader::zoneOf(const dwell_record& record, std::uint64_t end)
 {
     Event zone{toTime(record.time), toTime(std::max(end, record.time)), nameOf(record)};
     if (const auto depth = std::size_t(depthOf(record));
@@ -93,24 +93,46 @@ void SlotReader::drain(std::uint32_t head, std::size_t& blockBudget, Nanos now)
     return zone;
 }
 
-[[gnu::always_inline]] inline void SlotReader::addZone(const dwell_record& record, std::uint64_t end)
+void SlotReader::addZone(const dwell_record& record, std::uint64_t end)
 {
-    if (record.time < m_earliestStamp) [[unlikely]]
+    if (record.time < m_earliestStamp)
         return;
     const Event zone = zoneOf(record, end);
-    (m_zones ? *m_zones : zones())
-        .add(depthOf(record), zone.start, zone.end, zone.name, zone.tag, zone.value);
+    zones().add(depthOf(record), zone.start, zone.end, zone.name, zone.tag, zone.value);
     // On a coarse clock the next zone can have the same start.
     if (zone.tag != NameId::None || zone.value != NoValue)
         m_annotations[std::size_t(depthOf(record))] = {};
 }
 
+// Nearly every record is a zone with a known name and no annotation. Returns what follows a run of those.
+std::span<const char> SlotReader::readPlainZones(std::span<const char> bytes)
+{
+    if (!m_zones || !m_usesCounter)
+        return bytes;
+    ZoneBuilder& builder = *m_zones;
+    const TickClock& clock = *m_view.clock;
+    const std::span<const NameId> names = m_view.names;
+    // Annotated zones started no later than this, so any that starts later is plain.
+    const std::uint64_t earliest = std::max(m_earliestStamp, m_latestAnnotated + 1);
+    const char* next = bytes.data();
+    for (const char* end = next + bytes.size(); next != end; next += RecordSize) {
+        const auto record = copyOf<dwell_record>(next);
+        const std::uint32_t name = record.tag >> DWELL_NAME_SHIFT;
+        if (kindOf(record) != DWELL_KIND_ZONE || record.time < earliest || name >= names.size() ||
+            names[name] == NameId::None)
+            break;
+        builder.add(depthOf(record), clock.toTime(record.time), clock.toTime(record.time + record.number),
+                    names[name]);
+    }
+    return bytes.subspan(std::size_t(next - bytes.data()));
+}
+
 bool SlotReader::readRecords(std::span<const char> bytes)
 {
-    while (!bytes.empty()) {
+    while (!(bytes = readPlainZones(bytes)).empty()) {
         const auto record = copyOf<dwell_record>(bytes.data());
         bytes = bytes.subspan(RecordSize);
-        if (kindOf(record) == DWELL_KIND_ZONE) [[likely]] {
+        if (kindOf(record) == DWELL_KIND_ZONE) {
             addZone(record, record.time + record.number);
             continue;
         }
@@ -155,6 +177,7 @@ std::optional<std::size_t> SlotReader::readRareRecord(const dwell_record& record
 SlotReader::Annotation& SlotReader::annotationFor(const dwell_record& record)
 {
     const auto depth = std::size_t(depthOf(record));
+    m_latestAnnotated = std::max(m_latestAnnotated, record.time);
     m_annotations.resize(std::max(m_annotations.size(), depth + 1));
     if (m_annotations[depth].zoneStart != record.time)
         m_annotations[depth] = {record.time};

@@ -55,6 +55,7 @@ private:
     };
 
     bool readRecords(std::span<const char> bytes);
+    std::span<const char> readPlainZones(std::span<const char> bytes);
     // Returns the size of what follows the record, if it makes sense.
     std::optional<std::size_t> readRareRecord(const dwell_record& record, std::span<const char> rest);
     void addZone(const dwell_record& record, std::uint64_t end);
@@ -67,7 +68,7 @@ private:
     void reportLoss(Nanos now, bool isLast);
     std::vector<OpenSpan> openZones(Nanos end);
 
-    [[gnu::always_inline]] Nanos toTime(std::uint64_t stamp) const
+    Nanos toTime(std::uint64_t stamp) const
     {
         return m_usesCounter ? m_view.clock->toTime(stamp) : Nanos(std::min(stamp, std::uint64_t(m_now)));
     }
@@ -82,6 +83,7 @@ private:
     ThreadId m_thread;
     bool m_usesCounter = false;
     std::uint64_t m_earliestStamp = 0;
+    std::uint64_t m_latestAnnotated = 0;
     Nanos m_now = 0;
     Nanos m_lastCommit;
     std::uint32_t m_nameVersion = 0;

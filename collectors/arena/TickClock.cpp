@@ -91,9 +91,11 @@ void TickClock::follow(ClockReading reading)
     m_horizon = reading.ticks;
 }
 
-const TickClock::Piece& TickClock::pieceAt(std::uint64_t ticks) const
+Nanos TickClock::toTimeSlowly(std::uint64_t ticks) const
 {
-    return *(std::ranges::upper_bound(m_earlier, ticks, {}, &Piece::ticks) - 1);
+    if (ticks > m_horizon)
+        return m_last.quantaAt(m_horizon) * m_quantum;
+    return (std::ranges::upper_bound(m_earlier, ticks, {}, &Piece::ticks) - 1)->quantaAt(ticks) * m_quantum;
 }
 
 } // namespace dwell

@@ -33,8 +33,9 @@ public:
     // Ticks beyond the last reading count as that reading.
     [[gnu::always_inline]] Nanos toTime(std::uint64_t ticks) const
     {
-        ticks = std::min(ticks, m_horizon);
-        return (ticks >= m_last.ticks ? m_last : pieceAt(ticks)).quantaAt(ticks) * m_quantum;
+        if (ticks - m_last.ticks <= m_horizon - m_last.ticks) [[likely]]
+            return m_last.quantaAt(ticks) * m_quantum;
+        return toTimeSlowly(ticks);
     }
 
 private:
@@ -49,7 +50,7 @@ private:
         }
     };
 
-    const Piece& pieceAt(std::uint64_t ticks) const;
+    Nanos toTimeSlowly(std::uint64_t ticks) const;
 
     Nanos m_quantum = 1;
     std::uint64_t m_horizon = 0;

@@ -11,8 +11,8 @@ constexpr std::size_t MostUnfinished = 10'000;
 void ZoneBuilder::deepen(int depth)
 {
     m_levels.resize(std::size_t(depth) + 2);
-    for (int each = depth; each >= 0 && m_levels[std::size_t(each)].lane == nullptr; --each)
-        m_levels[std::size_t(each)].lane = &m_builder.lane(m_track, each);
+    for (; m_laneCount <= depth; ++m_laneCount)
+        m_levels[std::size_t(m_laneCount)].lane = &m_builder.lane(m_track, m_laneCount);
 }
 
 bool ZoneBuilder::addUnfinished(int depth, const Event& event)
@@ -47,7 +47,7 @@ bool ZoneBuilder::resumeAt(Nanos time)
 
 bool ZoneBuilder::hasEnded(int depth, Nanos start) const
 {
-    return std::size_t(depth) + 1 < m_levels.size() && m_levels[std::size_t(depth)].lane->lastEnd() > start;
+    return depth < m_laneCount && m_levels[std::size_t(depth)].lane->lastEnd() > start;
 }
 
 void ZoneBuilder::setOpen(std::vector<OpenSpan> open)

@@ -42,7 +42,7 @@ private:
     // Charges the zone to its parent, and returns the time of its own children.
     [[gnu::always_inline]] Nanos close(int depth, Nanos start, Nanos end)
     {
-        if (std::size_t(depth) + 1 >= m_levels.size()) [[unlikely]]
+        if (depth >= m_laneCount) [[unlikely]]
             deepen(depth);
         Level& level = m_levels[std::size_t(depth)];
         level.time += end - start;
@@ -57,6 +57,7 @@ private:
 
     SessionBuilder& m_builder;
     TrackId m_track;
+    int m_laneCount = 0;
     std::vector<Level> m_levels; // one more than there are lanes
     std::vector<OpenSpan> m_unfinished;
     std::vector<OpenSpan> m_open;

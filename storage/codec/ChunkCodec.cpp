@@ -47,12 +47,13 @@ public:
         const Nanos* ends = events.ends.data();
         const std::span childTimes{events.childTimes};
         // The first event has no gap, so this column is one short.
-        putByName(1, count - 1, [=](std::size_t index) { return starts[index + 1] - ends[index]; });
-        putByName(0, count, [=](std::size_t index) {
+        m_writer.putColumn(count - 1,
+                           [=](std::size_t index) { return std::uint64_t(starts[index + 1] - ends[index]); });
+        putByName(count, [=](std::size_t index) {
             return ends[index] - starts[index] - (index < childTimes.size() ? childTimes[index] : 0);
         });
         m_writer.putNumber(childTimes.size());
-        putByName(0, childTimes.size(), [=](std::size_t index) { return childTimes[index]; });
+        putByName(childTimes.size(), [=](std::size_t index) { return childTimes[index]; });
 
         putValues(events.values);
         putSparse(events.tags, [](NameId tag) { return indexOf(tag); });
@@ -102,14 +103,14 @@ private:
 
     // Spans of one name are alike, so each is stored as its excess over the least of that name.
     template <typename TimeAt>
-    void putByName(std::size_t firstEvent, std::size_t count, TimeAt timeAt)
+    void putByName(std::size_t count, TimeAt timeAt)
     {
         if (count == 0)
             return;
         constexpr std::uint64_t Unseen = ~std::uint64_t{0};
         m_least.assign(m_dictionary.size(), Unseen);
         std::uint64_t* least = m_least.data();
-        const std::uint16_t* kinds = m_kinds.data() + firstEvent;
+        const std::uint16_t* kinds = m_kinds.data();
         for (std::size_t index = 0; index < count; ++index) {
             if (const auto time = std::uint64_t(timeAt(index)); time < least[kinds[index]]) [[unlikely]]
                 least[kinds[index]] = time;
@@ -205,18 +206,21 @@ private:
         }
     }
 
-    // Returns all the numbers' bits together.
-    std::uint64_t readByName(ColumnReader& reader, std::vector<Nanos>& column, std::size_t first,
-                             std::size_t last)
+    static std::span<std::uint64_t> asNumbers(std::vector<Nanos>& column, std::size_t count)
     {
-        column.resize(last);
-        if (first == last)
+        column.resize(count);
+        return {reinterpret_cast<std::uint64_t*>(column.data()), count};
+    }
+
+    // Returns all the numbers' bits together.
+    std::uint64_t readByName(ColumnReader& reader, std::span<std::uint64_t> numbers)
+    {
+        if (numbers.empty())
             return 0;
         reader.readColumn({m_numbers.data(), m_dictionary.size()});
-        const std::span numbers{reinterpret_cast<std::uint64_t*>(column.data()), last};
-        reader.readColumn(numbers.subspan(first));
+        reader.readColumn(numbers);
         std::uint64_t bits = 0;
-        for (std::size_t index = first; index < last; ++index)
+        for (std::size_t index = 0; index < numbers.size(); ++index)
             bits |= numbers[index] += m_numbers[m_kinds[index]];
         return bits;
     }
@@ -225,9 +229,9 @@ private:
     {
         // Gaps are read into the starts, and self times into the ends, and then summed in place.
         const std::size_t count = events.names.size();
-        std::uint64_t bits = readByName(reader, events.starts, 1, count);
-        bits |= readByName(reader, events.ends, 0, count);
-        bits |= readByName(reader, events.childTimes, 0, reader.header().numberUpTo(count));
+        reader.readColumn(asNumbers(events.starts, count).subspan(1));
+        std::uint64_t bits = readByName(reader, asNumbers(events.ends, count));
+        bits |= readByName(reader, asNumbers(events.childTimes, reader.header().numberUpTo(count)));
         if (bits > std::uint64_t(Forever))
             throwDamaged("an event has an impossible time");
         for (std::size_t index = 0; index < events.childTimes.size(); ++index)
@@ -235,6 +239,7 @@ private:
 
         std::uint64_t elapsed = 0;
         for (std::size_t index = 0; index < count; ++index) {
+            bits |= std::uint64_t(events.starts[index]);
             elapsed += std::uint64_t(events.starts[index]);
             events.starts[index] = Nanos(std::uint64_t(first) + elapsed);
             elapsed += std::uint64_t(events.ends[index]);

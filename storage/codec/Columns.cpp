@@ -35,11 +35,11 @@ bool ColumnWriter::addOutlier(Layout& layout, std::size_t index, std::uint64_t n
         layout.step = std::gcd(layout.step, number);
         return false;
     }
-    if (m_outliers.size() == layout.count / 16) {
-        ++layout.planeCount;
+    if (m_outliers.size() > std::min(index + 64, layout.count) / 16) {
+        layout.bits = layout.bits / 8 * 8 + 8;
         return false;
     }
-    m_outliers.emplace_back(index, number / layout.step >> (8 * layout.planeCount));
+    m_outliers.emplace_back(index, number / layout.step >> layout.bits);
     return true;
 }
 
@@ -48,7 +48,7 @@ void ColumnWriter::finishColumn(const Layout& layout)
     putNumber(layout.step);
     if (layout.step == 0)
         return;
-    putNumber(layout.planeCount);
+    putNumber(layout.bits);
     putNumber(m_outliers.size());
     std::size_t previous = 0;
     for (const auto& [index, rest] : m_outliers) {
@@ -56,8 +56,18 @@ void ColumnWriter::finishColumn(const Layout& layout)
         putNumber(rest);
         previous = index;
     }
-    for (std::size_t plane = 1; plane <= layout.planeCount && layout.count >= SmallestBlock; ++plane)
-        m_cuts.push_back(layout.start + plane * layout.count);
+    std::size_t planeSize = layout.count;
+    if (layout.bits == 4) {
+        planeSize = (layout.count + 1) / 2;
+        m_planes.resize(layout.start + 2 * planeSize);
+        std::uint8_t* plane = m_planes.data() + layout.start;
+        for (std::size_t index = 0; index < planeSize; ++index)
+            plane[index] = std::uint8_t((plane[index] & 15) | plane[planeSize + index] << 4);
+        m_planes.resize(layout.start + planeSize);
+    }
+    for (std::size_t end = layout.start + planeSize; end <= m_planes.size() && planeSize >= SmallestBlock;
+         end += planeSize)
+        m_cuts.push_back(end);
 }
 
 Blob ColumnWriter::compressed()
@@ -81,24 +91,27 @@ ColumnReader::ColumnReader(ByteView compressed)
 void ColumnReader::readColumn(std::span<std::uint64_t> numbers)
 {
     const std::uint64_t step = m_header.number();
-    const std::uint64_t planeCount = step == 0 ? 0 : m_header.numberUpTo(8);
-    if (planeCount == 0) {
+    const std::uint64_t bits = step == 0 ? 0 : m_header.numberUpTo(64);
+    if (bits == 0) {
         std::ranges::fill(numbers, 0);
         return;
     }
-    const ByteView lowest = m_planes.take(numbers.size());
-    for (std::size_t index = 0; index < numbers.size(); ++index)
-        numbers[index] = lowest[index] * step;
-    for (std::uint64_t plane = 1; plane < planeCount; ++plane) {
+    const ByteView lowest = m_planes.take(bits == 4 ? (numbers.size() + 1) / 2 : numbers.size());
+    const std::uint8_t mask = bits == 4 ? 15 : 255;
+    for (std::size_t index = 0; index < lowest.size(); ++index)
+        numbers[index] = (lowest[index] & mask) * step;
+    for (std::size_t index = lowest.size(); index < numbers.size(); ++index)
+        numbers[index] = (lowest[index - lowest.size()] >> 4) * step;
+    for (std::uint64_t plane = 1; plane < bits / 8; ++plane) {
         const ByteView bytes = m_planes.take(numbers.size());
         const std::uint64_t weight = step << (8 * plane);
         for (std::size_t index = 0; index < numbers.size(); ++index)
             numbers[index] += bytes[index] * weight;
     }
     std::uint64_t index = 0;
-    for (std::uint64_t left = m_header.numberUpTo(planeCount == 8 ? 0 : numbers.size()); left > 0; --left) {
+    for (std::uint64_t left = m_header.numberUpTo(bits == 64 ? 0 : numbers.size()); left > 0; --left) {
         index += m_header.numberUpTo(numbers.size() - 1 - index);
-        numbers[index] += (m_header.number() << (8 * planeCount)) * step;
+        numbers[index] += (m_header.number() << bits) * step;
     }
 }
 

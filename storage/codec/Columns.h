@@ -22,7 +22,8 @@ private:
 };
 
 // Packs columns of mostly small numbers for an entropy coder that sees bytes. A column is divided by its
-// common step and split into byte planes; the few numbers too large for those planes are listed apart.
+// common step and split into byte planes, or packed two to a byte; the few numbers too large for that are
+// listed apart.
 class ColumnWriter {
 public:
     void clear();
@@ -48,7 +49,7 @@ private:
         std::uint64_t step;
         std::size_t start; // in m_planes
         std::size_t count;
-        std::size_t planeCount = 1;
+        std::size_t bits = 4; // or a multiple of 8
     };
 
     // Starts from the most hopeful layout and, on the first number that disproves it, loosens it and fails.
@@ -56,9 +57,10 @@ private:
     template <typename NumberAt>
     bool tryLayout(Layout& layout, NumberAt numberAt)
     {
-        const auto [step, start, count, planeCount] = layout;
+        const auto [step, start, count, bits] = layout;
+        const std::size_t planeCount = (bits + 7) / 8;
         const ExactDivider divider{step};
-        const std::uint64_t limit = std::min(divider.largest(), ~std::uint64_t{0} >> (64 - 8 * planeCount));
+        const std::uint64_t limit = std::min(divider.largest(), ~std::uint64_t{0} >> (64 - bits));
         m_outliers.clear();
         m_planes.resize(start + planeCount * count);
         std::uint8_t* planes = m_planes.data() + start;
