@@ -250,7 +250,8 @@ void PolledProcess::readDetails(Nanos now, Depth depth)
         const bool isMain = thread.tid() == m_pid;
         const bool isDue = thread.areDetailsDue(now, m_lastRan, period) &&
                            (thread.foundAt() > now - DetailsPeriod || allowance-- > 0);
-        if (thread.isGone() || !(isDue || depth == Depth::Last || (isMain && isRenamed)))
+        const bool isWanted = isDue || depth == Depth::Last || (isMain && isRenamed);
+        if (thread.isGone() || !isWanted)
             continue;
         thread.readDetails(now);
         if (isMain)

@@ -146,7 +146,8 @@ std::vector<const PolledProcess*> ProcCollector::liveProcesses() const
 {
     std::vector<const PolledProcess*> live;
     for (const PolledProcess& process : m_processes) {
-        if (!process.hasExited() && !(process.stat().isExiting && process.stat().threadCount == 1))
+        const bool isOnItsWayOut = process.stat().isExiting && process.stat().threadCount == 1;
+        if (!process.hasExited() && !isOnItsWayOut)
             live.push_back(&process);
     }
     return live;

@@ -258,7 +258,8 @@ void Recorder::passOnStop()
     }
     const auto [number, isFromTerminal] = m_stop->signal;
     for (const int pid : children) {
-        if (m_signalled.insert(pid).second && !(isFromTerminal && ::getpgid(pid) == ::getpgrp()))
+        const bool hasItAlready = isFromTerminal && ::getpgid(pid) == ::getpgrp();
+        if (m_signalled.insert(pid).second && !hasItAlready)
             ::kill(pid, m_signals.wasIgnored(number) ? SIGTERM : number);
     }
 }

@@ -25,8 +25,8 @@ using namespace dwell::test;
     QCOMPARE(flawOf(*data), QString{})
 
 #define VERIFY_NEAR(actual, expected, tolerance)                                                             \
-    QVERIFY2(std::abs(double(actual) - double(expected)) <= double(tolerance),                               \
-             qPrintable(QString{"%1 against %2"}.arg(double(actual)).arg(double(expected))))
+    QVERIFY2(std::abs(std::int64_t(actual) - (expected)) <= (tolerance),                                     \
+             qPrintable(QString{"%1 against %2"}.arg(actual).arg(expected)))
 
 namespace {
 
@@ -340,8 +340,9 @@ lines' "$(printf 'bad\377')")script";
     {
         FETCH_FOLDER;
         BackgroundProcess target;
-        folder.start(target, {"sh", "-c", R"(echo ready; read go; "$0" spin=500 sleep=900 &  sleep 0.3)",
-                              folder.target("threadwork")});
+        folder.start(target,
+                     {"sh", "-c", R"(echo ready; read go; "$0" spin=500 sleep=900 > /dev/null & sleep 0.3)",
+                      folder.target("threadwork")});
         QVERIFY(target.waitForReadyRead());
         BackgroundProcess recorder;
         folder.start(recorder,

@@ -204,7 +204,8 @@ private slots:
             for (const Role role : {Role::Running, Role::Runnable}) {
                 for (const Event& event : eventsOf(*data, thread, role, Shape::Amounts)) {
                     QCOMPARE_GT(event.value, 0);
-                    QCOMPARE_LE(byEnd[event.end] += event.value, event.duration());
+                    byEnd[event.end] += event.value;
+                    QCOMPARE_LE(byEnd[event.end], event.duration());
                 }
             }
         }
