@@ -78,7 +78,18 @@ void ThreadLedger::spillSpans()
         const Nanos running = std::min(excess, spans.running);
         const SchedulerTimes spilled{running, excess - running};
         spans = spans - spilled;
-        m_held[index - 1].spans = m_held[index - 1].spans + spilled;
+        Interval& earlier = m_held[index - 1];
+        earlier.spans = earlier.spans + spilled;
+        // Amounts stood in for it there.
+        const SchedulerTimes replaced{
+            std::min(spilled.running, std::max<Nanos>(earlier.amounts.running, 0)),
+            std::min(spilled.runnable, std::max<Nanos>(earlier.amounts.runnable, 0))};
+        earlier.amounts = earlier.amounts - replaced;
+        m_amounts = m_amounts - replaced;
+        const Nanos displaced =
+            std::clamp<Nanos>(-earlier.room(), 0, std::max<Nanos>(earlier.amounts.runnable, 0));
+        earlier.amounts.runnable -= displaced;
+        m_amounts.runnable -= displaced;
     }
 }
 

@@ -227,6 +227,24 @@ private slots:
                  (std::vector{span(490 * Ms, 990 * Ms, 500 * Ms), span(990 * Ms, Second, 6 * Ms)}));
     }
 
+    void aSpanThatComesToLightLateReplacesAmounts()
+    {
+        SessionFixture session;
+        const ThreadId thread = session.addThread("thread");
+        ThreadStates states{session.builder()};
+        states.watch(thread, Source::Switches, 6 * Ms);
+        ThreadLedger ledger{session.builder(), thread, 0};
+        ledger.add({.time = 10 * Ms, .totals = {.running = 7 * Ms, .runnable = 3 * Ms}});
+        states.ranAfter(thread, 10 * Ms);
+        ledger.add(
+            {20 * Ms, {.running = 15 * Ms, .runnable = 3 * Ms}, states.spanTimes(thread, 20 * Ms), 4 * Ms});
+        ledger.close();
+        states.finish(20 * Ms);
+        const SnapshotPtr data = session.finish(20 * Ms);
+        QCOMPARE(totalOf(*data, Role::Running, thread), 17 * Ms);
+        QCOMPARE(totalOf(*data, Role::Runnable, thread), 3 * Ms);
+    }
+
     void stolenTimeIsRunnable()
     {
         SessionFixture session;
