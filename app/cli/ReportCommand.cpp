@@ -59,6 +59,10 @@ std::string overviewOf(const Snapshot& data, const Selection& selection, std::ve
         text += "- " + formatCell(findings.cell(row, "finding"), Unit::None) + "\n";
     text += excerptOf(zonesTable(data, selection, {}), "zones",
                       {"name", "count", "total_ns", "self_ns", "p50_ns", "p99_ns", "max_ns"});
+    text += excerptOf(requestsTable(data, selection, {}), "requests",
+                      {"name", "step", "index", "count", "unmatched", "p50_ns", "p99_ns", "max_ns"});
+    text += excerptOf(metricsTable(data, selection, {}), "metrics",
+                      {"node", "item", "index", "type", "count", "sum", "per_second"});
     text += excerptOf(threadsTable(data, selection, {}), "threads",
                       {"name", "tid", "running_ns", "runnable_ns", "sleeping_ns", "utilization_percent"});
     notes.insert(notes.end(), findings.notes.begin(), findings.notes.end());
@@ -101,7 +105,7 @@ std::string describeTables()
 {
     std::string text;
     for (const Analysis& analysis : analyses())
-        text += fmt::format("  {:<11} {}\n", analysis.name, analysis.description);
+        text += fmt::format("  {:<17} {}\n", analysis.name, analysis.description);
     return text;
 }
 

@@ -35,7 +35,7 @@ void addSelection(CLI::App& command, SelectionRequest& selection)
     command.add_option("--thread", selection.threads, "Only this thread; may be repeated")
         ->type_name("NAME|TID")
         ->allow_extra_args(false);
-    addText(command, "--zone", selection.zone, "Only zones or frames of this name");
+    addText(command, "--zone", selection.zone, "Only zones, frames, requests or metric nodes of this name");
     addText(command, "--tag", selection.tag, "Only zones with this tag, and those inside them");
 }
 

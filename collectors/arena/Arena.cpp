@@ -1,5 +1,6 @@
 #include "collectors/arena/Arena.h"
 
+#include "collectors/probe/src/registry.h"
 #include "core/base/Error.h"
 #include "core/base/Units.h"
 
@@ -153,10 +154,12 @@ void Arena::openGate(bool useCounter)
     store(m_header->dropped_without_slot, 0);
     store(m_header->pool_is_empty, 0);
     store(m_header->gate, m_epoch);
+    store(m_header->metric_gate, dwell_next_metric_gate(m_header));
 }
 
 void Arena::closeGate()
 {
+    store(m_header->metric_gate, 0);
     store(m_header->gate, 0);
 }
 

@@ -61,7 +61,13 @@ public:
         return position % sizeof(dwell_record) == 0 && position > 0 &&
                dwell_block_at(position) < blockCount();
     }
-    const char* pool() const { return reinterpret_cast<const char*>(m_header) + DWELL_POOL_OFFSET; }
+    const char* pool() const { return &at<char>(0); }
+    // The position must have been checked.
+    template <typename Item>
+    Item& at(std::uint32_t position) const
+    {
+        return *reinterpret_cast<Item*>(reinterpret_cast<char*>(m_header) + DWELL_POOL_OFFSET + position);
+    }
     void freeBlockAt(std::uint32_t position);
     // Empty if there is no such name.
     std::optional<std::string> name(std::uint32_t id) const;

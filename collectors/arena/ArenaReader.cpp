@@ -24,7 +24,7 @@ ArenaReader::ArenaReader(std::unique_ptr<Arena> arena, const Context& context, b
     for (dwell_slot& slot : std::span{m_arena->header().slots, m_arena->slotsUsed()})
         discard(*m_arena, slot, load(slot.head), blockBudget);
     m_view.openedAt = readBothClocks();
-    m_lastCommit = m_view.openedAt.time;
+    m_lastCommit = m_intervalStart = m_view.openedAt.time;
     m_arena->openGate(context.clock.has_value());
 }
 
@@ -77,6 +77,7 @@ void ArenaReader::identify(Watch& watch, dwell_slot& slot, Nanos now, bool isLas
 
 void ArenaReader::drain(Nanos now)
 {
+    readNodes();
     std::size_t blockBudget = m_arena->blockCount();
     const auto drainAt = [&](std::size_t index) {
         drainSlot(m_watches[index], m_arena->header().slots[index], blockBudget, now);
@@ -115,7 +116,8 @@ void ArenaReader::drainSlot(Watch& watch, dwell_slot& slot, std::size_t& blockBu
     if (!watch.isInEpoch || !__atomic_compare_exchange_n(&slot.state, &expected, free + DWELL_SLOT_CLAIMED,
                                                          false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
         return;
-    for (std::uint32_t* position : {&slot.head, &slot.stack})
+    freeCells(*m_arena, slot);
+    for (std::uint32_t* position : {&slot.head, &slot.stack, &slot.table_block})
         m_arena->freeBlockAt(__atomic_exchange_n(position, 0, __ATOMIC_ACQ_REL));
     store(slot.state, free);
     watch = {.state = free};
@@ -129,8 +131,49 @@ void ArenaReader::retire(Watch& watch, Nanos now)
     SessionBuilder& builder = m_context.tracks.builder;
     if (m_context.owners.isForeign(thread))
         builder.editThread(thread).end = now;
+    watch.reader->pollMetrics(m_intervalStart);
     watch.reader->close(std::min(now, builder.thread(thread).end.value_or(now)));
     watch.reader.reset();
+}
+
+void ArenaReader::readNodes()
+{
+    dwell_arena& header = m_arena->header();
+    if (const std::uint32_t changes = load(header.node_changes);
+        std::exchange(m_nodeChanges, changes) == changes)
+        return;
+    SessionBuilder& builder = m_context.tracks.builder;
+    const auto nameOf = [&](const std::uint32_t& id) {
+        return builder.intern(m_arena->name(load(id)).value_or(""));
+    };
+    for (const dwell_node& shared :
+         std::span{header.nodes, std::min<std::size_t>(load(header.nodes_used), DWELL_NODE_COUNT)}) {
+        if (load(shared.definition) != DWELL_DEFINED)
+            continue;
+        MetricNode node{nameOf(shared.group),
+                        {shared.edges, shared.edges + load(shared.edge_count) % (DWELL_MOST_EDGES + 1)}};
+        if (std::ranges::adjacent_find(node.edges, std::greater_equal{}) == node.edges.end())
+            builder.info().nodes.try_emplace(nameOf(shared.name), std::move(node));
+    }
+}
+
+void ArenaReader::pollMetrics(Nanos next)
+{
+    for (const Watch& watch : m_watches) {
+        if (watch.reader)
+            watch.reader->pollMetrics(m_intervalStart);
+    }
+    m_intervalStart = next;
+}
+
+Nanos ArenaReader::unreadSince() const
+{
+    Nanos earliest = Forever;
+    for (const Watch& watch : m_watches) {
+        if (watch.isInEpoch && !watch.reader && !watch.isStranger && !watch.isDead)
+            earliest = std::min(earliest, std::max(watch.entered, watch.firstSeen - Second));
+    }
+    return earliest;
 }
 
 void ArenaReader::reportSlotless(Nanos now)

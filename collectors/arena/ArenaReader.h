@@ -25,6 +25,11 @@ public:
     void readHeads(Nanos now, bool isLast);
     void drain(Nanos now);
 
+    // Ends the metrics' interval, and starts one at `next`.
+    void pollMetrics(Nanos next);
+    // No stamp from before this is still waiting for its thread to be identified.
+    Nanos unreadSince() const;
+
     void prepareCommit(Nanos now);
     void close(Nanos end);
 
@@ -44,6 +49,7 @@ private:
     void drainSlot(Watch& watch, dwell_slot& slot, std::size_t& blockBudget, Nanos now);
     void retire(Watch& watch, Nanos now);
     void reportSlotless(Nanos now);
+    void readNodes();
 
     std::unique_ptr<Arena> m_arena;
     Context m_context;
@@ -52,6 +58,8 @@ private:
     std::vector<Watch> m_watches; // by slot
     std::uint64_t m_droppedWithoutSlot = 0;
     Nanos m_lastCommit;
+    Nanos m_intervalStart;
+    std::uint32_t m_nodeChanges = 0;
 };
 
 } // namespace dwell

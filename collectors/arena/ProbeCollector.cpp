@@ -62,11 +62,18 @@ public:
             if (series.isCrowded())
                 series.release(now - ReorderWindow);
         }
+        // The intervals lie on a grid from the session's start, so that whole ones make up a period.
+        const Nanos origin = m_tracks.builder.info().range.begin;
+        if (const Nanos start = now - (now - origin) % MetricInterval;
+            std::exchange(m_intervalStart, start) != start) {
+            for (const auto& reader : m_readers)
+                reader->pollMetrics(start);
+        }
         if (now >= m_nextSearch)
             search(now);
         const bool isBusy =
             std::ranges::any_of(m_readers, [](auto& reader) { return reader->arena().slotsUsed() > 0; });
-        return now + (isBusy ? BusyInterval : IdleInterval);
+        return isBusy ? std::min(now + BusyInterval, m_intervalStart + MetricInterval) : now + IdleInterval;
     }
 
     void prepareCommit(Nanos now)
@@ -88,6 +95,7 @@ public:
             reader->close(end);
         for (auto& [key, series] : m_tracks.series)
             series.release(Forever);
+        m_tracks.requests.finish(end);
         m_readers.clear();
     }
 
@@ -108,8 +116,13 @@ private:
         const ClockReading reading = readBothClocks();
         if (m_clock)
             m_clock->follow(reading);
-        for (const auto& reader : m_readers)
+        // Whatever led to a stamp from before the heads were read had been published by then.
+        Nanos complete = before;
+        for (const auto& reader : m_readers) {
             reader->drain(reading.time);
+            complete = std::min(complete, reader->unreadSince());
+        }
+        m_tracks.requests.release(complete);
     }
 
     // An attached process's children make an arena at each exec. Holding on to them all would leak.
@@ -165,6 +178,7 @@ private:
     FileDescriptor m_inherited;
     std::map<ProcessId, Nanos> m_nextSearches;
     Nanos m_nextSearch = 0;
+    Nanos m_intervalStart = 0;
 };
 
 ProbeCollector::ProbeCollector(SessionBuilder& builder, ThreadDirectory& directory)

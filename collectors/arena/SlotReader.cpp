@@ -74,9 +74,9 @@ void SlotReader::drain(std::uint32_t head, std::size_t& blockBudget, Nanos now)
         addGap(GapReason::Damaged, {m_lastCommit, now}, 0);
 }
 
-NameId SlotReader::nameOf(const dwell_record& record)
+NameId SlotReader::nameOf(std::uint32_t id)
 {
-    const std::uint32_t id = record.tag >> DWELL_NAME_SHIFT;
+    id %= 2 * DWELL_NO_ROOM_FOR_NAME;
     if (id < m_view.names.size() && m_view.names[id] != NameId::None) [[likely]]
         return m_view.names[id];
     return learnName(id);
@@ -151,9 +151,9 @@ std::optional<std::size_t> SlotReader::readRareRecord(const dwell_record& record
     const std::size_t size = kind == DWELL_KIND_MESSAGE ? record.number
                              : hasNoExtra               ? 0
                                                         : sizeof(dwell_extra);
-    if (kind == 0 || kind > DWELL_KIND_LOSS || size > rest.size())
+    if (kind == 0 || kind > DWELL_KIND_METRIC || size > rest.size())
         return std::nullopt;
-    if (record.time < m_earliestStamp)
+    if (record.time < m_earliestStamp && kind != DWELL_KIND_METRIC)
         return size;
     const auto extra =
         hasNoExtra || kind == DWELL_KIND_MESSAGE ? dwell_extra{} : copyOf<dwell_extra>(rest.data());
@@ -169,6 +169,10 @@ std::optional<std::size_t> SlotReader::readRareRecord(const dwell_record& record
     case DWELL_KIND_FRAME: seriesOf(Role::Frames, nameOf(record)).addFrameMark(toTime(record.time)); break;
     case DWELL_KIND_PLOT: addPlotPoint(record, std::bit_cast<double>(extra.first)); break;
     case DWELL_KIND_MESSAGE: addMessage(toTime(record.time), std::string{rest.data(), size}); break;
+    case DWELL_KIND_REQUEST: addStamp(record, extra); break;
+    case DWELL_KIND_METRIC:
+        addMetric({record.time, extra.first, MetricFigures::of(std::int64_t(extra.second))});
+        break;
     default: addLoss({toTime(extra.first), toTime(record.time)}, extra.second); break;
     }
     return size;
@@ -182,6 +186,44 @@ SlotReader::Annotation& SlotReader::annotationFor(const dwell_record& record)
     if (m_annotations[depth].zoneStart != record.time)
         m_annotations[depth] = {record.time};
     return m_annotations[depth];
+}
+
+void SlotReader::addStamp(const dwell_record& record, const dwell_extra& extra)
+{
+    const int stage = depthOf(record);
+    m_tracks.requests.add({.time = toTime(record.time),
+                           .index = extra.first,
+                           .key = extra.second,
+                           .name = nameOf(record),
+                           .step = record.number != 0 ? nameOf(record.number) : NameId::None,
+                           .thread = m_thread,
+                           .stage = stage == DWELL_STAMP_BEGIN  ? Stamp::Begin
+                                    : stage == DWELL_STAMP_STEP ? Stamp::Step
+                                    : stage == DWELL_STAMP_END  ? Stamp::End
+                                                                : stage});
+}
+
+void SlotReader::addMetric(const CellChange& change)
+{
+    const auto type = MetricType(change.site % (1U << DWELL_ITEM_SHIFT));
+    if (type < MetricType::Count || type > MetricType::Histogram) {
+        addGap(GapReason::Damaged, {m_lastCommit, m_now}, 0);
+        return;
+    }
+    if (!m_metrics)
+        m_metrics.emplace(m_tracks.builder, m_thread);
+    m_metrics->add({nameOf(std::uint32_t(change.site >> DWELL_NODE_SHIFT)),
+                    nameOf(std::uint32_t(change.site >> DWELL_ITEM_SHIFT)), type, change.index},
+                   change.figures);
+}
+
+void SlotReader::pollMetrics(Nanos since)
+{
+    if (m_now != 0 &&
+        !m_cells.poll(m_view.arena, m_slot, [this](const CellChange& change) { addMetric(change); }))
+        addGap(GapReason::Damaged, {m_lastCommit, m_now}, 0);
+    if (m_metrics)
+        m_metrics->flush(since);
 }
 
 void SlotReader::addPlotPoint(const dwell_record& record, double level)
@@ -207,6 +249,7 @@ void SlotReader::addLoss(TimeRange range, std::uint64_t droppedSoFar)
         addGap(GapReason::BufferFull, range, droppedSoFar - std::exchange(m_dropped, droppedSoFar));
     if (m_zones)
         m_zones->noteLoss();
+    m_tracks.requests.noteLoss(m_thread, range);
     for (const auto& [key, series] : m_series) {
         if (key.first == Role::Frames)
             series->interruptFrame(range.begin);
@@ -249,9 +292,11 @@ std::vector<OpenSpan> SlotReader::openZones(Nanos end)
         return {};
     std::vector<OpenSpan> open;
     std::uint64_t earliest = m_earliestStamp;
-    for (int level = 0; level < int(depth); ++level) {
-        const auto record =
-            copyOf<dwell_record>(m_view.arena.pool() + stack + std::size_t(level) * RecordSize);
+    for (std::size_t place = 0; place < depth; ++place) {
+        const auto record = copyOf<dwell_record>(m_view.arena.pool() + stack + place * RecordSize);
+        const int level = int(open.size());
+        if (record.tag == 0)
+            continue; // switched off
         if (kindOf(record) != DWELL_KIND_ZONE || depthOf(record) != level || record.time < earliest)
             break;
         Event zone = zoneOf(record, record.time);

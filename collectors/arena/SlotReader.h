@@ -1,7 +1,10 @@
 #pragma once
 
 #include "collectors/arena/Arena.h"
+#include "collectors/arena/CellReader.h"
 #include "collectors/arena/TickClock.h"
+#include "core/builders/MetricBuilder.h"
+#include "core/builders/RequestBuilder.h"
 #include "core/builders/SeriesBuilder.h"
 #include "core/builders/ZoneBuilder.h"
 
@@ -16,6 +19,7 @@ struct ProbeTracks {
     std::map<std::tuple<ProcessId, Role, NameId>, SeriesBuilder> series;
     // Left by a slot that closed. After an exec the same thread carries on in them.
     std::map<ThreadId, ZoneBuilder> idleZones;
+    RequestBuilder requests{builder};
 };
 
 // What the slots of one arena share.
@@ -42,6 +46,8 @@ public:
     // The clock must have been read after the head.
     void drain(std::uint32_t head, std::size_t& blockBudget, Nanos now);
     void readName();
+    // Stores what the metric calls have added since the last time, as of the interval that began at `since`.
+    void pollMetrics(Nanos since);
     // Reports loss, and the zones that are open.
     void prepareCommit(Nanos now);
     // After the last drain. Zones that are still open stay unfinished.
@@ -61,6 +67,8 @@ private:
     void addZone(const dwell_record& record, std::uint64_t end);
     Event zoneOf(const dwell_record& record, std::uint64_t end);
     Annotation& annotationFor(const dwell_record& record);
+    void addStamp(const dwell_record& record, const dwell_extra& extra);
+    void addMetric(const CellChange& change);
     void addPlotPoint(const dwell_record& record, double level);
     void addMessage(Nanos time, std::string_view text);
     void addLoss(TimeRange range, std::uint64_t droppedSoFar);
@@ -72,7 +80,8 @@ private:
     {
         return m_usesCounter ? m_view.clock->toTime(stamp) : Nanos(std::min(stamp, std::uint64_t(m_now)));
     }
-    NameId nameOf(const dwell_record& record);
+    NameId nameOf(std::uint32_t id);
+    NameId nameOf(const dwell_record& record) { return nameOf(record.tag >> DWELL_NAME_SHIFT); }
     NameId learnName(std::uint32_t id);
     ZoneBuilder& zones();
     SeriesBuilder& seriesOf(Role role, NameId name);
@@ -90,6 +99,8 @@ private:
     std::uint64_t m_dropped = 0;
     std::uint64_t m_tooDeep = 0;
     std::optional<ZoneBuilder> m_zones;
+    CellReader m_cells;
+    std::optional<MetricBuilder> m_metrics;
     LaneWriter* m_messages = nullptr;
     std::vector<Annotation> m_annotations; // by depth
     std::map<std::pair<Role, NameId>, SeriesBuilder*> m_series;

@@ -6,8 +6,10 @@ include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 find_package(Threads REQUIRED)
 
+file(GLOB sources CONFIGURE_DEPENDS src/*.c)
+
 function(dwell_probe_library target alias type)
-    add_library(${target} ${type} src/arena.c src/events.c src/names.c src/threads.c)
+    add_library(${target} ${type} ${sources})
     add_library(Dwell::${alias} ALIAS ${target})
     target_include_directories(${target} PUBLIC
         $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

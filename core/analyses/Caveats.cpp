@@ -72,8 +72,8 @@ void addNotes(Table& table, const Snapshot& data, const Selection& selection, Ro
         table.notes.push_back(
             fmt::format("Nothing matches the selection: {}.", describeScope(data, selection)));
 
-    const bool isInstrumentation =
-        role == Role::Zones || role == Role::Frames || role == Role::Plot || role == Role::Messages;
+    const bool isInstrumentation = role == Role::Zones || role == Role::Frames || role == Role::Plot ||
+                                   role == Role::Messages || role == Role::Metrics || role == Role::Requests;
     const Basis basis = isInstrumentation        ? Basis::Instrumentation
                         : selection.picksSpans() ? Basis::Everything
                                                  : Basis::ThreadStates;

@@ -12,6 +12,7 @@ class RowView {
 public:
     RowView(const Table& table, std::size_t row) : m_table{&table}, m_row{row} {}
 
+    bool isEmpty(std::string_view key) const { return m_table->cell(m_row, key) == Cell{}; }
     bool has(std::string_view key) const { return numberIn(m_table->cell(m_row, key)).has_value(); }
     double number(std::string_view key) const { return numberIn(m_table->cell(m_row, key)).value_or(0); }
     std::string text(std::string_view key) const
@@ -141,6 +142,26 @@ void describeFrames(Table& findings, const Table& frames)
     }
 }
 
+void describeRequests(Table& findings, const Table& requests)
+{
+    const auto isWhole = [](const RowView& row) { return row.isEmpty("step"); };
+    if (const auto row = bestRow(
+            requests, [&](const RowView& each) { return isWhole(each) ? each.number("max_ns") : 0; })) {
+        add(findings, "requests",
+            fmt::format("{} to {} with index {} took {} at the median, {} at p99 and {} at worst.",
+                        countOf(std::int64_t(row->number("count")), "request"), row->text("name"),
+                        row->text("index"), row->text("p50_ns"), row->text("p99_ns"), row->text("max_ns")),
+            row->evidence());
+    }
+    if (const auto row = bestRow(
+            requests, [&](const RowView& each) { return isWhole(each) ? each.number("unmatched") : 0; })) {
+        add(findings, "requests",
+            fmt::format("{} to {} lacked a beginning or an end.",
+                        countOf(std::int64_t(row->number("unmatched")), "request"), row->text("name")),
+            row->evidence());
+    }
+}
+
 void describeMachine(Table& findings, const Table& cpus)
 {
     const auto worst = largest(cpus, "steal_percent");
@@ -162,6 +183,7 @@ Table findingsTable(const Snapshot& data, const Selection& selection, std::stop_
     describeRun(findings, data, summaryTable(data, selection, stop));
     describeFrames(findings, framesTable(data, selection, stop));
     describeZones(findings, zonesTable(data, selection, stop));
+    describeRequests(findings, requestsTable(data, selection, stop));
     describeThreads(findings, data, threadsTable(data, selection, stop));
     describeMachine(findings, cpusTable(data, selection, stop));
     findings.notes = caveats(data, selection, Basis::Everything);

@@ -62,7 +62,7 @@ Selection resolveSelection(const Snapshot& data, const SelectionRequest& request
         selection.threads.push_back(NoSuchThread);
     std::ranges::sort(selection.threads);
     selection.threads.erase(std::ranges::unique(selection.threads).begin(), selection.threads.end());
-    selection.zone = resolveName(data, request.zone, "zone or frame", notes);
+    selection.zone = resolveName(data, request.zone, "zone, frame, request or node", notes);
     selection.tag = resolveName(data, request.tag, "tag", notes);
     return selection;
 }

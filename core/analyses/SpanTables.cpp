@@ -1,5 +1,6 @@
 #include "core/analyses/Analyses.h"
 #include "core/analyses/Caveats.h"
+#include "core/analyses/DurationColumns.h"
 #include "core/operators/SpanSearch.h"
 #include "core/operators/SpanStatistics.h"
 
@@ -14,33 +15,17 @@ Table statisticsTable(const Snapshot& data, const Selection& selection, Role rol
 {
     const bool isZones = role == Role::Zones;
     Table table;
-    table.columns = {{"name", isZones ? "Zone" : "Frame", Unit::None, true},
-                     {"count", "Count", Unit::Count},
-                     {"total_ns", "Total", Unit::Nanoseconds},
-                     {"mean_ns", "Mean", Unit::Nanoseconds},
-                     {"stddev_ns", "Deviation", Unit::Nanoseconds},
-                     {"min_ns", "Min", Unit::Nanoseconds},
-                     {"p50_ns", "p50", Unit::Nanoseconds},
-                     {"p90_ns", "p90", Unit::Nanoseconds},
-                     {"p99_ns", "p99", Unit::Nanoseconds},
-                     {"p999_ns", "p99.9", Unit::Nanoseconds},
-                     {"max_ns", "Max", Unit::Nanoseconds}};
-    const std::size_t sharedColumns = table.columns.size();
+    table.columns = {{"name", isZones ? "Zone" : "Frame", Unit::None, true}};
+    addDurationColumns(table);
     if (isZones) {
         table.columns.push_back({"self_ns", "Self", Unit::Nanoseconds});
         table.columns.push_back({"unfinished", "Unfinished", Unit::Count});
     }
 
     for (const SpanStatistics& entry : spanStatistics(data, selection, role, stop)) {
-        const Distribution& spans = entry.distribution;
-        Row row{{data.name(entry.name), spans.count(), entry.totalTime}, selection};
+        Row row{{data.name(entry.name)}, selection};
         row.evidence.zone = entry.name;
-        if (!spans.isEmpty()) {
-            row.cells.insert(row.cells.end(),
-                             {spans.mean(), spans.deviation(), spans.min(), spans.quantile(500),
-                              spans.quantile(900), spans.quantile(990), spans.quantile(999), spans.max()});
-        }
-        row.cells.resize(sharedColumns);
+        addDurationCells(row, entry.distribution, entry.totalTime);
         if (isZones)
             row.cells.insert(row.cells.end(), {entry.selfTime, entry.unfinished});
         table.rows.push_back(std::move(row));

@@ -38,6 +38,17 @@ public:
             set(m_events.tags, index, event.tag, NameId::None);
     }
     void append(const Event& event, std::string_view text);
+    void appendWithFields(const Event& event, std::initializer_list<Value> fields)
+    {
+        append(event);
+        if (m_events.fields.size() < fields.size())
+            m_events.fields.resize(fields.size());
+        for (std::size_t column = 0; const Value field : fields) {
+            if (field != 0)
+                set<Value>(m_events.fields[column], m_size - 1, field, 0);
+            ++column;
+        }
+    }
 
     void addAmount(TimeRange interval, std::int64_t amount)
     {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/Metrics.h"
 #include "core/model/Summary.h"
 
 #include <map>
@@ -39,8 +40,14 @@ struct SessionInfo {
     std::optional<Nanos> recorderCpu;
     std::map<std::string, std::string> facts; // "kernel", "cpu_model", "governor", "directory" and so on
     std::vector<SourceStatus> sources;
-    std::vector<std::string> notes; // whole sentences, for whoever reads the session
+    std::map<NameId, MetricNode> nodes; // those that have a definition
+    std::vector<std::string> notes;     // whole sentences, for whoever reads the session
 
+    const MetricNode* findNode(NameId name) const
+    {
+        const auto found = nodes.find(name);
+        return found == nodes.end() ? nullptr : &found->second;
+    }
     bool operator==(const SessionInfo&) const = default;
 };
 

@@ -30,6 +30,7 @@ void Events::truncate(std::size_t count)
 {
     const auto cut = [count](auto&... columns) { (columns.resize(std::min(columns.size(), count)), ...); };
     cut(starts, ends, names, childTimes, values, tags, texts);
+    std::ranges::for_each(fields, cut);
 }
 
 void Events::append(const Events& later)
@@ -42,6 +43,9 @@ void Events::append(const Events& later)
     appendColumn(values, before, later.values, NoValue);
     appendColumn(tags, before, later.tags);
     appendColumn(texts, before, later.texts);
+    fields.resize(std::max(fields.size(), later.fields.size()));
+    for (std::size_t column = 0; column < later.fields.size(); ++column)
+        appendColumn(fields[column], before, later.fields[column]);
 }
 
 std::size_t Events::byteSize() const
@@ -52,6 +56,8 @@ std::size_t Events::byteSize() const
                         (names.capacity() + tags.capacity()) * sizeof(NameId);
     for (const std::string& each : texts)
         bytes += each.size();
+    for (const std::vector<Value>& column : fields)
+        bytes += column.capacity() * sizeof(Value);
     return bytes;
 }
 

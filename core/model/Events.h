@@ -41,7 +41,8 @@ struct Event {
 };
 
 // Consecutive events of one lane, by column. They never overlap, so starts and ends are both sorted.
-// The last four columns may stop early, where the rest would be defaults; read them through the accessors.
+// The columns after the third may stop early, where the rest would be defaults; read them through the
+// accessors.
 struct Events {
     std::vector<Nanos> starts;
     std::vector<Nanos> ends;
@@ -50,6 +51,7 @@ struct Events {
     std::vector<Value> values;
     std::vector<NameId> tags;
     std::vector<std::string> texts;
+    std::vector<std::vector<Value>> fields; // more integer columns, for roles that have them
 
     std::size_t size() const { return starts.size(); }
     bool isEmpty() const { return starts.empty(); }
@@ -61,6 +63,11 @@ struct Events {
     std::string_view text(std::size_t index) const
     {
         return index < texts.size() ? std::string_view{texts[index]} : std::string_view{};
+    }
+
+    Value field(std::size_t column, std::size_t index) const
+    {
+        return column < fields.size() && index < fields[column].size() ? fields[column][index] : 0;
     }
 
     Event operator[](std::size_t index) const

@@ -21,6 +21,10 @@ constexpr auto entries(Role)
         {Messages, "messages", "Messages"},
         {Running, "running", "Running", Unit::Nanoseconds},
         {Runnable, "runnable", "Runnable", Unit::Nanoseconds},
+        {Metrics, "metrics", "Metrics"},
+        {Requests, "requests", "Requests"},
+        {RequestSteps, "request_steps", "Steps"},
+        {LooseRequests, "loose_requests", "Other requests"},
         {Frames, "frames", "Frames"},
         {Plot, "plot", "Plot"},
         {ProcessCpu, "process_cpu", "CPU", Unit::Nanoseconds},
@@ -68,6 +72,16 @@ constexpr auto entries(Availability)
         {{Available, "available"}, {Limited, "limited"}, {Missing, "missing"}});
 }
 
+constexpr auto entries(MetricType)
+{
+    using enum MetricType;
+    return std::to_array<Entry<MetricType>>({{Count, "count"},
+                                             {Throughput, "throughput"},
+                                             {Queue, "queue"},
+                                             {Usage, "usage"},
+                                             {Histogram, "histogram"}});
+}
+
 constexpr auto entries(SessionState)
 {
     using enum SessionState;
@@ -113,12 +127,14 @@ template std::string_view keyOf(Shape);
 template std::string_view keyOf(Source);
 template std::string_view keyOf(GapReason);
 template std::string_view keyOf(Availability);
+template std::string_view keyOf(MetricType);
 template std::string_view keyOf(SessionState);
 template std::optional<Role> fromKey(std::string_view);
 template std::optional<Shape> fromKey(std::string_view);
 template std::optional<Source> fromKey(std::string_view);
 template std::optional<GapReason> fromKey(std::string_view);
 template std::optional<Availability> fromKey(std::string_view);
+template std::optional<MetricType> fromKey(std::string_view);
 template std::optional<SessionState> fromKey(std::string_view);
 
 } // namespace dwell

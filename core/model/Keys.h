@@ -7,8 +7,8 @@
 
 namespace dwell {
 
-// The word that stands for a Role, Shape, Source, GapReason, Availability or SessionState in session files
-// and reports. These words never change.
+// The word that stands for a Role, Shape, Source, GapReason, Availability, MetricType or SessionState in
+// session files and reports. These words never change.
 template <typename Enum>
 std::string_view keyOf(Enum value);
 

@@ -12,7 +12,7 @@ namespace dwell {
 struct Selection {
     std::optional<TimeRange> range; // on the session's clock, not counted from its start
     std::vector<ThreadId> threads;  // sorted; empty means all
-    std::optional<NameId> zone;     // zones or frames of this name
+    std::optional<NameId> zone;     // zones, frames, requests or metric nodes of this name
     std::optional<NameId> tag;      // zones with this tag, and those inside them
 
     // Spans that last at least `begin` and less than `end`: a stretch of a histogram.

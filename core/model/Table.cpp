@@ -18,6 +18,8 @@ std::optional<double> numberIn(const Cell& cell)
 {
     if (const auto* integer = std::get_if<std::int64_t>(&cell))
         return double(*integer);
+    if (const auto* index = std::get_if<std::uint64_t>(&cell))
+        return double(*index);
     if (const auto* real = std::get_if<double>(&cell))
         return *real;
     return std::nullopt;
@@ -31,6 +33,8 @@ std::string formatCell(const Cell& cell, Unit unit)
         return *flag ? "yes" : "no";
     if (const auto* id = std::get_if<std::int64_t>(&cell); id && unit == Unit::None)
         return std::to_string(*id);
+    if (const auto* index = std::get_if<std::uint64_t>(&cell))
+        return std::to_string(*index);
     const std::optional<double> number = numberIn(cell);
     return number ? formatQuantity(*number, unit) : "–";
 }

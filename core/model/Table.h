@@ -9,8 +9,8 @@
 
 namespace dwell {
 
-// std::monostate is an unknown value.
-using Cell = std::variant<std::monostate, bool, std::int64_t, double, std::string>;
+// std::monostate is an unknown value. The unsigned kind is for users' 64-bit indexes and keys.
+using Cell = std::variant<std::monostate, bool, std::int64_t, std::uint64_t, double, std::string>;
 
 struct Column {
     std::string key;   // in CSV and JSON: "p99_ns"

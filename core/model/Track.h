@@ -22,8 +22,12 @@ enum class Role {
     Messages, // Marks with text
     Running,  // Spans whose value is the CPU, or Amounts of time
     Runnable, // Spans whose value is the ThreadId of the waker if known, or Amounts of time
+    Metrics,  // Marks; see Metrics.h
 
-    // Of a process.
+    // Of a process. Requests.h describes the first three, which are named.
+    Requests,
+    RequestSteps,
+    LooseRequests,
     Frames, // named
     Plot,   // named
     ProcessCpu,

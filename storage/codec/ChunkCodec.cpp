@@ -9,6 +9,8 @@
 namespace dwell {
 namespace {
 
+constexpr std::size_t MostFields = 16;
+
 using Numbers = std::array<std::uint64_t, ChunkSize>;
 
 enum class ValueCoding : std::uint64_t {
@@ -60,6 +62,9 @@ public:
         putSparse(events.texts, [](const std::string& text) { return text.size(); });
         for (const std::string& text : events.texts)
             m_writer.putText(text);
+        m_writer.putNumber(events.fields.size());
+        for (const std::vector<Value>& column : events.fields)
+            putValues(column);
         return m_writer.compressed();
     }
 
@@ -162,7 +167,7 @@ public:
             throwDamaged("a block of events is empty or out of range");
         readNames(reader, events, count, nameCount);
         readTimes(reader, events, first);
-        readValues(reader, events);
+        events.values = readValues(reader, count);
 
         events.tags.resize(readSparse(reader, count));
         for (std::size_t index = 0; index < events.tags.size(); ++index)
@@ -170,6 +175,9 @@ public:
         events.texts.resize(readSparse(reader, count));
         for (std::size_t index = 0; index < events.texts.size(); ++index)
             events.texts[index] = reader.readText(m_numbers[index]);
+        events.fields.resize(reader.header().numberUpTo(MostFields));
+        for (std::vector<Value>& column : events.fields)
+            column = readValues(reader, count);
         return events;
     }
 
@@ -250,25 +258,26 @@ private:
             throwDamaged("an event has an impossible time");
     }
 
-    void readValues(ColumnReader& reader, Events& events)
+    std::vector<Value> readValues(ColumnReader& reader, std::size_t most)
     {
-        events.values.resize(readSparse(reader, events.size()));
-        if (events.values.empty())
-            return;
+        std::vector<Value> values(readSparse(reader, most));
+        if (values.empty())
+            return values;
         const auto coding = ValueCoding(reader.header().numberUpTo(std::uint64_t(ValueCoding::Bits)));
-        const std::span absent{m_numbers.data(), events.values.size()};
+        const std::span absent{m_numbers.data(), values.size()};
         reader.readColumn({m_kinds.data(), std::size_t(std::ranges::count(absent, 0U))});
         std::uint64_t value = 0;
         for (std::size_t index = 0, next = 0; index < absent.size(); ++index) {
             if (absent[index] != 0) {
-                events.values[index] = NoValue;
+                values[index] = NoValue;
                 continue;
             }
             const std::uint64_t change = m_kinds[next++];
             value = coding == ValueCoding::Bits ? value ^ change : value + std::uint64_t(unzigzag(change));
-            events.values[index] =
+            values[index] =
                 coding == ValueCoding::WholeReals ? fromLevel(double(Value(value))) : Value(value);
         }
+        return values;
     }
 
     Numbers m_numbers;

@@ -17,6 +17,8 @@ std::string rawNumber(const Cell& cell)
         return *flag ? "true" : "false";
     if (const auto* integer = std::get_if<std::int64_t>(&cell))
         return fmt::to_string(*integer);
+    if (const auto* index = std::get_if<std::uint64_t>(&cell))
+        return fmt::to_string(*index);
     const auto* real = std::get_if<double>(&cell);
     return real != nullptr && std::isfinite(*real) ? fmt::format("{}", *real) : "";
 }

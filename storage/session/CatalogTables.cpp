@@ -4,6 +4,10 @@
 #include "core/model/Keys.h"
 #include "storage/session/SessionFile.h"
 
+#include <fmt/format.h>
+
+#include <sstream>
+
 #include <unistd.h>
 
 namespace dwell {
@@ -58,6 +62,15 @@ SessionInfo readInfo(Database& database)
     }
     for (Query row = database.query("SELECT text FROM notes ORDER BY rowid"); row.next();)
         row.read(info.notes.emplace_back());
+    for (Query row = database.query("SELECT name, group_name, edges FROM nodes"); row.next();) {
+        NameId name{};
+        MetricNode node;
+        row.read(name, node.group, word);
+        std::istringstream edges{word};
+        for (std::int64_t edge = 0; edges >> edge && (node.edges.empty() || edge > node.edges.back());)
+            node.edges.push_back(edge);
+        info.nodes[name] = std::move(node);
+    }
     return info;
 }
 
@@ -153,6 +166,11 @@ void CatalogWriter::writeInfo(Database& database, const SessionInfo& info)
         database.run("DELETE FROM notes");
         for (const std::string& note : info.notes)
             database.run("INSERT INTO notes VALUES (?)", note);
+    }
+    if (info.nodes != m_written.nodes) {
+        for (const auto& [name, node] : info.nodes)
+            database.run("REPLACE INTO nodes VALUES (?, ?, ?)", name, node.group,
+                         fmt::to_string(fmt::join(node.edges, " ")));
     }
     m_written = info;
 }

@@ -21,6 +21,7 @@ CREATE TABLE session (id INTEGER PRIMARY KEY, state TEXT, start_ns INTEGER, end_
 CREATE TABLE facts (name TEXT, value TEXT);
 CREATE TABLE sources (name TEXT, status TEXT, detail TEXT, fix TEXT);
 CREATE TABLE notes (text TEXT);
+CREATE TABLE nodes (name INTEGER PRIMARY KEY, group_name INTEGER, edges TEXT);
 CREATE TABLE names (id INTEGER PRIMARY KEY, text TEXT);
 CREATE TABLE processes (id INTEGER PRIMARY KEY, pid INTEGER, parent INTEGER, name TEXT, command TEXT,
     start_ns INTEGER, end_ns INTEGER);

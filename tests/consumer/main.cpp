@@ -23,6 +23,8 @@ int main(int argc, char** argv)
     for (int round = 0; argc > 1 && round < 2; ++round) {
         DWELL_ZONE("round");
         DWELL_ZONE_TAG("loaded");
+        DWELL_COUNT("plugin", "loads", round, 1);
+        DWELL_REQUEST_BEGIN("load", round, argv);
         void* plugin = dlopen(argv[1], RTLD_NOW);
         reinterpret_cast<void (*)(int)>(dlsym(plugin, "decode"))(round);
         dlclose(plugin);

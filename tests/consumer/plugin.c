@@ -8,6 +8,10 @@ void decode(int bytes)
     DWELL_ZONE(__func__);
     DWELL_ZONE_VALUE(bytes);
     DWELL_PLOT("bytes", bytes);
+    DWELL_THROUGHPUT("plugin", "decode", 0, bytes);
+    DWELL_REQUEST_BEGIN("block", 0, &bytes);
+    DWELL_REQUEST_STEP("block", "parse", 0, &bytes);
+    DWELL_REQUEST_END("block", 0, &bytes);
     if (bytes == 0)
         DWELL_MESSAGE("empty");
     else

@@ -1,8 +1,8 @@
 /* Workloads for the benchmarks.
  *   workload w1 ZONES        one thread, six names, three depths, about 20 ns of work for each zone
  *   workload shape THREADS NAMES DEPTH ZONES
- *   workload cost ROUNDS     prints the CPU nanoseconds of a zone, and of two counter reads, for each round
- * Each ends by printing its seconds, CPU seconds and peak KiB. */
+ *   workload cost ROUNDS CALL   prints the CPU nanoseconds of a call, and of two counter reads, for each
+ * round Each ends by printing its seconds, CPU seconds and peak KiB. */
 #include "../../collectors/probe/src/layout.h"
 
 #include <dwell/dwell.h>
@@ -94,22 +94,61 @@ static void runShapes(long threadCount, long names, long depth, long zones)
 }
 
 /* The two sides alternate, so that a drifting machine affects both. */
-static void runCost(long rounds)
-{
-    enum { COUNT = 100000 };
-    for (long round = 0; round < rounds; ++round) {
-        const double start = secondsOn(CLOCK_THREAD_CPUTIME_ID);
-        for (int index = 0; index < COUNT; ++index) {
-            DWELL_ZONE("empty");
-        }
-        const double middle = secondsOn(CLOCK_THREAD_CPUTIME_ID);
-        for (int index = 0; index < COUNT; ++index) {
-            const uint64_t first = dwell_read_counter();
-            __asm__ volatile("" : : "r"(dwell_read_counter() - first));
-        }
-        const double end = secondsOn(CLOCK_THREAD_CPUTIME_ID);
-        printf("%.3f %.3f\n", (middle - start) * 1e9 / COUNT, (end - middle) * 1e9 / COUNT);
+enum { COUNT = 100000 };
+#define COST(call)                                                                                           \
+    for (long round = 0; round < rounds; ++round) {                                                          \
+        const double start = secondsOn(CLOCK_THREAD_CPUTIME_ID);                                             \
+        for (int index = 0; index < COUNT; ++index) {                                                        \
+            call;                                                                                            \
+        }                                                                                                    \
+        printCost(start);                                                                                    \
     }
+
+static void printCost(double start)
+{
+    const double middle = secondsOn(CLOCK_THREAD_CPUTIME_ID);
+    for (int index = 0; index < COUNT; ++index) {
+        const uint64_t first = dwell_read_counter();
+        __asm__ volatile("" : : "r"(dwell_read_counter() - first));
+    }
+    const double end = secondsOn(CLOCK_THREAD_CPUTIME_ID);
+    printf("%.3f %.3f\n", (middle - start) * 1e9 / COUNT, (end - middle) * 1e9 / COUNT);
+}
+
+static void stampRequest(int stamp)
+{
+    if (stamp % 2 == 0)
+        DWELL_REQUEST_BEGIN("read", 0, stamp);
+    else
+        DWELL_REQUEST_END("read", 0, stamp - 1);
+}
+
+static void runCost(const char* call, long rounds)
+{
+    static int64_t values[1024];
+    for (int index = 0; index < 1024; ++index)
+        values[index] = (int64_t)(nextRandom() % 1000);
+    const int64_t linear[] = {0, 100, 200, 300, 400, 500, 600, 700, 800, 900, 1000};
+    const int64_t exponential[] = {1, 3, 9, 27, 81, 243, 729};
+    dwell_define_node("linear", NULL, linear, 11, 1);
+    dwell_define_node("exponential", NULL, exponential, 7, 1);
+
+    if (strcmp(call, "zone") == 0)
+        COST(DWELL_ZONE("empty"))
+    else if (strcmp(call, "counter") == 0)
+        COST(DWELL_COUNT("counter", "item", index & 3, 1))
+    else if (strcmp(call, "queue") == 0)
+        COST(DWELL_QUEUE("queue", "item", index & 3, values[index & 1023]))
+    else if (strcmp(call, "throughput") == 0)
+        COST(DWELL_THROUGHPUT("throughput", "item", index & 3, 512 << (values[index & 1023] & 3)))
+    else if (strcmp(call, "linear") == 0)
+        COST(DWELL_HISTOGRAM("linear", "item", 0, values[index & 1023]))
+    else if (strcmp(call, "exponential") == 0)
+        COST(DWELL_HISTOGRAM("exponential", "item", 0, values[index & 1023]))
+    else if (strcmp(call, "log") == 0)
+        COST(DWELL_HISTOGRAM("log", "item", 0, values[index & 1023]))
+    else if (strcmp(call, "stamp") == 0)
+        COST(stampRequest(index))
 }
 
 int main(int argc, char** argv)
@@ -120,8 +159,8 @@ int main(int argc, char** argv)
     const double start = secondsOn(CLOCK_MONOTONIC);
     if (argc == 3 && strcmp(argv[1], "w1") == 0)
         runW1(numbers[0]);
-    else if (argc == 3 && strcmp(argv[1], "cost") == 0)
-        runCost(numbers[0]);
+    else if (argc == 4 && strcmp(argv[1], "cost") == 0)
+        runCost(argv[3], numbers[0]);
     else if (argc == 6 && strcmp(argv[1], "shape") == 0)
         runShapes(numbers[0], numbers[1], numbers[2], numbers[3]);
     else

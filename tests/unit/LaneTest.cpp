@@ -59,6 +59,12 @@ Events randomChunk(Dice& dice)
         events.append(event,
                       std::string(dice.oneIn(rarity) ? std::size_t(dice.below(40)) : 0, char(dice.bits())));
     }
+    events.fields.resize(std::size_t(dice.below(3)));
+    for (std::vector<Value>& column : events.fields) {
+        column.resize(std::size_t(dice.below(count + 1)));
+        std::ranges::generate(column,
+                              [&] { return dice.oneIn(50) ? NoValue : randomValue(dice, valueKind); });
+    }
     events.childTimes.resize(std::size_t(dice.oneIn(2) ? count : dice.below(count)));
     return events;
 }
@@ -163,6 +169,7 @@ private slots:
             const Events events = randomChunk(dice);
             const Events decoded = decodeChunk(encodeChunk(events), NameCount);
             RC_ASSERT(decoded.size() == events.size());
+            RC_ASSERT(decoded.fields == events.fields);
             for (std::size_t index = 0; index < events.size(); ++index)
                 RC_ASSERT(decoded[index] == events[index] && decoded.text(index) == events.text(index));
         }));

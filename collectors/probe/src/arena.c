@@ -17,10 +17,11 @@
 _Static_assert(sizeof(struct dwell_slot) == 256, "slots must not share cache lines");
 
 /* A call that comes before our constructor finds this gate open, and takes the slow path, which starts us. */
-static const uint32_t gate_before_start = 1;
-static const uint32_t closed_gate = 0;
+static const uint32_t gate_before_start[2] = {1, 8};
+static const uint32_t closed_gate[2] = {0, 0};
 
-const uint32_t* dwell_gate = &gate_before_start;
+const uint32_t* dwell_gate = gate_before_start;
+const uint32_t* dwell_epoch = gate_before_start;
 struct dwell_arena* dwell_shared;
 char* dwell_pool;
 
@@ -106,7 +107,8 @@ static void adopt(int file, struct dwell_arena* arena)
     pool_blocks = arena != NULL ? arena->block_count : 0;
     pool_size = affordable_pool_size();
     dwell_shared = arena;
-    STORE(dwell_gate, arena != NULL ? &arena->gate : &closed_gate);
+    STORE(dwell_epoch, arena != NULL ? &arena->gate : closed_gate);
+    STORE(dwell_gate, dwell_epoch);
 }
 
 /* Programs assume that low numbers are theirs: a daemon reopens 0, a shell redirects 3. */
@@ -160,7 +162,30 @@ static int join_launch_arena(void)
     return 0;
 }
 
-/* Call sites remember their names' ids, so a child's arena needs its parent's names in the same places. */
+/* Call sites remember their names' ids, so a child's arena needs its parent's names in the same places. Only
+ * what is in use is touched. */
+static void copy_registry(struct dwell_arena* arena, const struct dwell_arena* parent)
+{
+    const uint32_t used = arena->name_bytes_used = LOAD(parent->name_bytes_used) % DWELL_NAME_BYTES;
+    const uint32_t names = used / DWELL_NAME_UNIT + 1;
+    memcpy(arena->names, parent->names, (size_t)names * DWELL_NAME_UNIT);
+    memcpy(arena->switches, parent->switches, names);
+    memcpy(arena->node_places, parent->node_places, names * sizeof *arena->node_places);
+    for (uint32_t id = 1; id < names;) {
+        const char* text = arena->names + (size_t)id * DWELL_NAME_UNIT;
+        const size_t length = strnlen(text, DWELL_LONGEST_NAME);
+        uint32_t bucket = dwell_hash_of(text, length);
+        while (arena->name_buckets[bucket % DWELL_NAME_BUCKETS] != 0)
+            ++bucket;
+        arena->name_buckets[bucket % DWELL_NAME_BUCKETS] = id;
+        id += (uint32_t)length / DWELL_NAME_UNIT + 1;
+    }
+    const uint32_t nodes = LOAD(parent->nodes_used);
+    arena->node_changes = arena->nodes_used = nodes < DWELL_NODE_COUNT ? nodes : DWELL_NODE_COUNT;
+    memcpy(arena->nodes, parent->nodes, arena->nodes_used * sizeof *arena->nodes);
+    arena->sampling = parent->sampling;
+}
+
 static void make_own_arena(const struct dwell_arena* parent)
 {
     const uint32_t blocks = dwell_default_block_count();
@@ -176,11 +201,8 @@ static void make_own_arena(const struct dwell_arena* parent)
         arena = map_header(file);
 
     if (arena != NULL) {
-        const uint32_t used = parent != NULL ? LOAD(parent->name_bytes_used) : 0;
-        if (used > 0)
-            memcpy(arena->names, parent->names,
-                   used < DWELL_NAME_BYTES - DWELL_NAME_UNIT ? used + DWELL_NAME_UNIT : DWELL_NAME_BYTES);
-        arena->name_bytes_used = used;
+        if (parent != NULL)
+            copy_registry(arena, parent);
         arena->first_blocks = DWELL_BLOCKS_AT_FIRST;
         arena->block_count = blocks;
         arena->version = DWELL_LAYOUT_VERSION;
@@ -224,7 +246,7 @@ static void start_once(void)
 
 __attribute__((constructor(101))) void dwell_start(void)
 {
-    if (LOAD(dwell_gate) == &gate_before_start)
+    if (LOAD(dwell_epoch) == gate_before_start)
         pthread_once(&started, start_once);
 }
 
@@ -269,7 +291,8 @@ void dwell_close_gate_if_orphaned(void)
     const int saved_errno = errno;
     uint32_t epoch = PEEK(dwell_shared->gate);
     struct flock lock = {.l_type = F_WRLCK, .l_len = 1};
-    if (file_is_still_ours() && fcntl(arena_file, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK)
-        SWAP_IF(dwell_shared->gate, epoch, 0);
+    if (file_is_still_ours() && fcntl(arena_file, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK &&
+        SWAP_IF(dwell_shared->gate, epoch, 0))
+        STORE(dwell_shared->metric_gate, 0);
     errno = saved_errno;
 }

@@ -2,28 +2,24 @@
 #ifndef DWELL_INTERNAL_H
 #define DWELL_INTERNAL_H
 
-#include "layout.h"
+#include "registry.h"
 
-#define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
-#define PEEK(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
-#define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
-#define SWAP_IF(place, expected, value)                                                                      \
-    __atomic_compare_exchange_n(&(place), &(expected), value, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)
+#define LOAD DWELL_LOAD
+#define PEEK DWELL_PEEK
+#define STORE DWELL_STORE
+#define SWAP_IF DWELL_SWAP_IF
+#define SLOW __attribute__((noinline, cold))
 #define LIKELY(condition) __builtin_expect(condition, 1)
 
-/* The default model calls a function for each access. Only glibc allows this one in a library that is
- * loaded late. */
-#ifdef __GLIBC__
-#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
-#else
-#define THREAD_LOCAL _Thread_local
-#endif
+#define THREAD_LOCAL DWELL_THREAD_LOCAL_
 
 #pragma GCC visibility push(hidden)
 
 /* arena.c. The arena is null if the process cannot have one. */
 extern struct dwell_arena* dwell_shared;
 extern char* dwell_pool;
+/* The arena's gate, or a stand-in until there is one. */
+extern const uint32_t* dwell_epoch;
 void dwell_start(void);
 /* Makes the block with this position usable, and says whether it could. */
 int dwell_reach(uint32_t position);
@@ -36,6 +32,9 @@ extern THREAD_LOCAL struct dwell_slot* dwell_own_slot;
 /* The thread's slot, ready for the recording in progress. Null if there is no recording or no slot. */
 struct dwell_slot* dwell_join_recording(void);
 void dwell_forget_slot_after_fork(void);
+
+/* metrics.c. What dwell_cells points to until the thread has a table. */
+extern struct dwell_cell_table dwell_no_cells;
 
 #pragma GCC visibility pop
 

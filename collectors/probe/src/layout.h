@@ -9,6 +9,8 @@
 #ifndef DWELL_LAYOUT_H
 #define DWELL_LAYOUT_H
 
+#include "../include/dwell/detail/metrics.h"
+
 #include <stdint.h>
 #include <sys/sysinfo.h>
 #include <time.h>
@@ -25,7 +27,7 @@ enum {
     DWELL_BLOCKS_AT_FIRST = 6144, /* 48 MiB */
     DWELL_BURST_BLOCKS = 1024,    /* more for each further thread, since threads can crowd out the recorder */
     DWELL_MOST_BLOCKS = 1 << 18,  /* 2 GiB */
-    DWELL_BLOCKS_PER_SLOT = 2, /* added to the pool for each thread: its stack, and the block it writes to */
+    DWELL_BLOCKS_PER_SLOT = 4, /* added to the pool for each thread: its stack, head, table and first cells */
     DWELL_MOST_DEPTH = 511,    /* what a block holds */
 
     DWELL_NAME_UNIT = 16, /* a name's id is its offset in these */
@@ -34,7 +36,11 @@ enum {
     DWELL_NO_ROOM_FOR_NAME = DWELL_NAME_BYTES / DWELL_NAME_UNIT,
     DWELL_LONGEST_NAME = 1024,
     DWELL_LONGEST_MESSAGE = 4096,
-    DWELL_THREAD_NAME_SIZE = 96,
+    DWELL_THREAD_NAME_SIZE = 64,
+
+    DWELL_NODE_COUNT = 4096, /* that have a group, buckets or a sampling ratio */
+    DWELL_MOST_EDGES = 66,
+    DWELL_MOST_CELLS = 16384, /* of a thread */
 };
 
 /* A record's tag is kind | depth << 4 | name << 13. */
@@ -48,9 +54,37 @@ enum dwell_kind {
     DWELL_KIND_PLOT,    /* extra: the bits of a double */
     DWELL_KIND_MESSAGE, /* number: the bytes of text that follow, padded to whole records */
     DWELL_KIND_LOSS,    /* time: when it ended; extra: when it began, and the slot's dropped count after it */
+    DWELL_KIND_REQUEST, /* depth: a stage, or one of the three below; number: the step; extra: index, key */
+    DWELL_KIND_METRIC,  /* a call that found no cell. time: its site; extra: index, value */
 };
 
 enum { DWELL_DEPTH_SHIFT = 4, DWELL_NAME_SHIFT = 13 };
+
+enum { DWELL_STAMP_BEGIN = 509, DWELL_STAMP_STEP, DWELL_STAMP_END };
+
+/* A metric's site is node << 45 | item << 26 | type. A thread's cells follow each other in a chain of blocks,
+ * leaving out the first place in each. */
+enum { DWELL_NODE_SHIFT = 45, DWELL_ITEM_SHIFT = 26 };
+
+struct dwell_node {
+    uint32_t name;
+    uint32_t definition; /* one of the three below */
+    uint32_t group;
+    uint32_t sampling; /* a queue keeps one call in this many; 0 defers to the arena's */
+    uint32_t edge_count;
+    uint32_t unused;
+    int64_t edges[DWELL_MOST_EDGES];
+};
+
+enum { DWELL_UNDEFINED, DWELL_BEING_DEFINED, DWELL_DEFINED };
+
+/* Bits in the arena's switches, by name. Those of the name 0 apply to every name. */
+enum {
+    DWELL_ZONE_OFF = 1,
+    DWELL_NODE_OFF = 2, /* a metric's node, or a request */
+    DWELL_NODE_SAMPLED = 4,
+    DWELL_MARKS_OFF = 8, /* frames, plots and messages */
+};
 
 struct dwell_record {
     uint64_t time;
@@ -83,8 +117,11 @@ struct dwell_slot {
     uint32_t depth;
     uint32_t capacity; /* of the stack, which is a block of records that are open zones */
     uint32_t stack;
+    uint32_t hidden;    /* how many zones on the stack are switched off; their tag is 0 */
+    uint32_t has_table; /* whether the table block has been cleared for this epoch */
     uint32_t state;
-    uint64_t dropped; /* events, in this epoch */
+    uint32_t cell_count; /* written after the cell */
+    uint64_t dropped;    /* events, in this epoch */
     uint64_t too_deep;
     uint64_t losing_since; /* 0 once a loss record has been written */
     uint64_t entered;      /* CLOCK_MONOTONIC when the thread joined this epoch */
@@ -96,6 +133,10 @@ struct dwell_slot {
     uint32_t tail;         /* set by the probe when there is none, and then advanced by the recorder */
     uint32_t name_version; /* odd while the name changes */
     uint32_t futex; /* the index, in `alive`, of the word in which the kernel marks the thread's death */
+    uint32_t table_block;
+    uint32_t first_cell_block;
+    uint32_t last_cell;
+    uint32_t unused;
     char name[DWELL_THREAD_NAME_SIZE];
 
     /* A robust mutex that the thread holds for life. Exit, exec and SIGKILL all show here. */
@@ -107,22 +148,30 @@ enum { DWELL_OWNER_DIED = 0x40000000 };
 struct dwell_arena {
     uint32_t magic;
     uint32_t version;
-    uint32_t gate; /* 0, or the epoch: a number that each recording raises */
+    uint32_t gate;        /* 0, or the epoch: a number that each recording raises */
+    uint32_t metric_gate; /* 0, or a multiple of 8 that fits between a site's type and its item */
     uint32_t last_epoch;
+    uint32_t last_metric_gate;
     uint32_t use_counter;  /* the cycle counter is safe to use in place of CLOCK_MONOTONIC */
     uint32_t first_blocks; /* how many one thread may fill */
     uint32_t block_count;  /* how many all may, not counting those for each slot */
-    uint32_t padding[9];
+
+    uint32_t sampling;
+    uint32_t padding[6];
 
     uint32_t slots_used; /* the highest ever, plus one */
     uint32_t name_bytes_used;
     uint32_t pool_is_empty; /* saves searching it for each dropped event; the recorder clears it */
-    uint32_t unused;
+    uint32_t node_changes;
     uint64_t dropped_without_slot;
-    uint64_t more_padding[21];
+    uint32_t nodes_used;
+    uint32_t more_padding[41];
 
     uint32_t blocks_taken[(DWELL_MOST_BLOCKS + DWELL_BLOCKS_PER_SLOT * DWELL_SLOT_COUNT) / 32];
     struct dwell_slot slots[DWELL_SLOT_COUNT];
+    struct dwell_node nodes[DWELL_NODE_COUNT];         /* in order of arrival */
+    uint16_t node_places[DWELL_NO_ROOM_FOR_NAME + 32]; /* by name: 1 + its place in nodes, or 0 */
+    uint8_t switches[DWELL_NO_ROOM_FOR_NAME + 64];
     uint32_t name_buckets[DWELL_NAME_BUCKETS]; /* ids, by hash */
     char names[DWELL_NAME_BYTES];              /* each ends in 0; ids start at 1 */
 };

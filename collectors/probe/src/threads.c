@@ -96,13 +96,15 @@ static struct dwell_slot* own_slot(void)
 struct dwell_slot* dwell_join_recording(void)
 {
     dwell_start();
-    const uint32_t epoch = LOAD(*dwell_gate);
+    const uint32_t epoch = LOAD(*dwell_epoch);
     if (epoch == 0)
         return NULL;
     struct dwell_slot* slot = own_slot();
     if (slot != NULL && slot->epoch != epoch) {
         slot->uses_counter = DWELL_HAS_COUNTER && dwell_shared->use_counter;
-        slot->depth = 0;
+        slot->depth = slot->hidden = 0;
+        slot->has_table = slot->cell_count = 0;
+        dwell_cells = &dwell_no_cells;
         slot->dropped = slot->too_deep = slot->losing_since = 0;
         slot->entered = dwell_read_clock();
         STORE(slot->epoch, epoch);
@@ -113,6 +115,7 @@ struct dwell_slot* dwell_join_recording(void)
 void dwell_forget_slot_after_fork(void)
 {
     dwell_own_slot = &no_slot;
+    dwell_cells = &dwell_no_cells;
 }
 
 /* The slot keeps the name for any recorder that comes later. */

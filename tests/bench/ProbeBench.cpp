@@ -92,9 +92,9 @@ std::pair<double, double> costOf(const Run& run)
 void benchZones()
 {
     const std::string session = scratchPath("w1.dwell");
-    const auto [idleCost, idleFloor] = costOf(measure(workload({"cost", "200"})));
+    const auto [idleCost, idleFloor] = costOf(measure(workload({"cost", "200", "zone"})));
     report({"zone with no recorder", "ns", idleCost, "floor", idleFloor, 0.04});
-    const auto [cost, floor] = costOf(record(session, workload({"cost", "200"})));
+    const auto [cost, floor] = costOf(record(session, workload({"cost", "200", "zone"})));
     report({"zone, CPU in the calling thread", "ns", cost, "floor", floor, 1.10});
 
     constexpr double Zones = 100e6;
@@ -149,6 +149,32 @@ void benchShapes()
             .atMost = 0.5});
 }
 
+void benchMetrics()
+{
+    struct Call {
+        const char* name;
+        const char* work;
+        double atMost;
+    };
+    const std::string session = scratchPath("metrics.dwell");
+    const auto [idleCost, idleFloor] = costOf(measure(workload({"cost", "200", "counter"})));
+    report({"metric call with no recorder", "ns", idleCost, "floor", idleFloor, 0.04});
+    for (const Call& call : {Call{"counter", "counter call", 0.07},
+                             {"queue", "queue call", 0.075},
+                             {"throughput", "throughput call", 0.09},
+                             {"linear", "histogram call, linear buckets", 0.11},
+                             {"exponential", "histogram call, exponential buckets", 0.11},
+                             {"log", "histogram call, default buckets", 0.11},
+                             {"stamp", "request stamp", 0.7}}) {
+        const auto [cost, floor] = costOf(record(session, workload({"cost", "200", call.name})));
+        report({call.work, "ns", cost, "floor", floor, call.atMost});
+    }
+    report({.work = "20 M request stamps: lost", .ours = summaryFigure(session, "lost_events"), .atMost = 0});
+    report({"20 M request stamps: recorder CPU", "ns", summaryFigure(session, "recorder_cpu_ns") / 20e6});
+    report({"10 M requests: statistics", "s", measureDwell({"report", session, "requests"}).seconds});
+}
+
+[[maybe_unused]] const int metrics = registerBenchmark("metrics", benchMetrics);
 [[maybe_unused]] const int zones = registerBenchmark("zones", benchZones);
 [[maybe_unused]] const int shapes = registerBenchmark("shapes", benchShapes);
 

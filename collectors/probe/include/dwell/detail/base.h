@@ -1,0 +1,35 @@
+/* What the probe's headers share. It may change. SPDX-License-Identifier: MIT */
+#ifndef DWELL_DETAIL_BASE_H
+#define DWELL_DETAIL_BASE_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+#define DWELL_CAST_(type, value) static_cast<type>(value)
+#define DWELL_KEY_(key) uint64_t((key)) /* a number or a pointer */
+#else
+#define DWELL_CAST_(type, value) ((type)(value))
+#define DWELL_KEY_(key) ((uint64_t)(key))
+#endif
+
+#if __has_attribute(noplt)
+#define DWELL_API_ __attribute__((visibility("default"), nothrow, noplt))
+#else
+#define DWELL_API_ __attribute__((visibility("default"), nothrow))
+#endif
+
+#define DWELL_INLINE_ static __inline__ __attribute__((always_inline, unused))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Points to two words that are not 0 while a recorder listens. The second, for metrics, also changes whenever
+ * something is switched on or off. */
+__attribute__((visibility("default"))) extern const uint32_t* dwell_gate;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

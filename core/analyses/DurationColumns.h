@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/model/Table.h"
+#include "core/operators/Distribution.h"
+
+namespace dwell {
+
+// The columns from "count" to "max_ns" that every table of spans has, and their cells.
+void addDurationColumns(Table& table);
+void addDurationCells(Row& row, const Distribution& spans, Nanos totalTime);
+
+} // namespace dwell

@@ -1,0 +1,123 @@
+#include "core/operators/RequestStatistics.h"
+
+#include "core/base/Error.h"
+#include "core/base/FlatMap.h"
+#include "core/model/Requests.h"
+#include "core/operators/SpanSearch.h"
+
+namespace dwell {
+namespace {
+
+RequestSpan spanAt(const Track& track, const Events& events, std::size_t index)
+{
+    RequestSpan span{track.name,
+                     track.role == Role::Requests ? NameId::None : events.names[index],
+                     std::uint64_t(events.field(RequestIndexField, index)),
+                     std::uint64_t(events.field(KeyField, index)),
+                     {events.starts[index], events.ends[index]},
+                     false,
+                     track.process.value_or(ProcessId{})};
+    if (track.role == Role::LooseRequests) {
+        const Nanos age = std::clamp<Nanos>(events.field(AgeField, index), 0, Forever);
+        const Nanos duration = events.field(DurationField, index);
+        span.isUnmatched = duration == Unmatched;
+        span.range.begin -= age;
+        span.range.end = span.range.begin + std::clamp<Nanos>(duration, 0, age);
+    }
+    return span;
+}
+
+struct RowKey {
+    NameId name = NameId::None;
+    NameId step = NameId::None;
+    std::uint64_t index = 0;
+
+    bool operator==(const RowKey&) const = default;
+    std::uint64_t hash() const { return hashOf(indexOf(name) << 32 | indexOf(step), index); }
+};
+
+struct Tally {
+    DurationCounter durations;
+    Nanos totalTime = 0;
+    std::int64_t unmatched = 0;
+    Nanos firstStart = Forever;
+};
+
+} // namespace
+
+void forEachRequest(const Snapshot& data, const Selection& selection,
+                    const std::function<void(const RequestSpan&)>& visit, const std::stop_token& stop)
+{
+    const TimeRange range = selection.rangeOrAll();
+    for (const Role role : {Role::Requests, Role::RequestSteps, Role::LooseRequests}) {
+        for (const TrackId id : selectedTracks(data, selection, role)) {
+            const Track& track = data.track(id);
+            if (selection.tag || track.name != selection.zone.value_or(track.name))
+                continue;
+            const auto visitSlice = [&](const Slice& slice) {
+                throwIfStopped(stop);
+                for (std::size_t index = slice.first; index < slice.last; ++index) {
+                    const RequestSpan span = spanAt(track, slice.events, index);
+                    if (range.overlaps(span.range) &&
+                        (!selection.durations ||
+                         (!span.isUnmatched && selection.durations->contains(span.range.length()))))
+                        visit(span);
+                }
+            };
+            const TimeRange stored{range.begin, role == Role::LooseRequests ? Forever : range.end};
+            for (const LaneId lane : data.lanesOf(id))
+                scan(data, lane, overlapping(data, lane, stored), visitSlice, Reuse::Unlikely);
+        }
+    }
+}
+
+std::vector<RequestStatistics> requestStatistics(const Snapshot& data, const Selection& selection,
+                                                 std::stop_token stop)
+{
+    const TimeRange range = selection.rangeOrAll();
+    FlatMap<RowKey, Tally> tallies;
+    const auto count = [&](const RequestSpan& span) {
+        Tally& tally = tallies[{span.name, span.step, span.index}];
+        tally.firstStart = std::min(tally.firstStart, span.range.begin);
+        tally.totalTime += span.range.clippedTo(range).length();
+        if (span.isUnmatched)
+            ++tally.unmatched;
+        else if (range.contains(span.range.begin))
+            tally.durations.add(span.range.length());
+    };
+    forEachRequest(data, selection, count, stop);
+
+    const auto entries = tallies.entries();
+    std::ranges::sort(entries, {}, [&](const auto& entry) {
+        const auto& [key, tally] = entry;
+        return std::tuple{std::string_view{data.name(key.name)}, key.index, key.step != NameId::None,
+                          tally.firstStart, key.step};
+    });
+    std::vector<RequestStatistics> rows;
+    rows.reserve(entries.size());
+    for (const auto& [key, tally] : entries)
+        rows.push_back({key.name, key.step, key.index, Distribution{tally.durations.sorted()},
+                        tally.totalTime, tally.unmatched});
+    return rows;
+}
+
+std::vector<RequestSpan> longestRequests(const Snapshot& data, const Selection& selection, std::size_t limit,
+                                         std::stop_token stop)
+{
+    const auto rank = [](const RequestSpan& span) {
+        return std::pair{-span.range.length(), span.range.begin};
+    };
+    std::vector<RequestSpan> kept;
+    const auto consider = [&](const RequestSpan& span) {
+        if (span.step != NameId::None || span.isUnmatched ||
+            !selection.rangeOrAll().contains(span.range.begin) ||
+            (kept.size() == limit && (limit == 0 || rank(span) >= rank(kept.back()))))
+            return;
+        kept.insert(std::ranges::upper_bound(kept, rank(span), {}, rank), span);
+        kept.resize(std::min(kept.size(), limit));
+    };
+    forEachRequest(data, selection, consider, stop);
+    return kept;
+}
+
+} // namespace dwell

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "core/lanes/Snapshot.h"
+#include "core/model/Selection.h"
+#include "core/operators/Distribution.h"
+
+#include <functional>
+#include <stop_token>
+
+namespace dwell {
+
+// A request or one of its steps, wherever it is stored.
+struct RequestSpan {
+    NameId name = NameId::None;
+    NameId step = NameId::None; // None for the whole request
+    std::uint64_t index = 0;
+    std::uint64_t key = 0;
+    TimeRange range; // empty if unmatched
+    bool isUnmatched = false;
+    ProcessId process{};
+};
+
+// Visits those of the selection's name and durations that overlap its range, in no order. Requests belong to
+// processes, so selecting a thread selects its process's.
+void forEachRequest(const Snapshot& data, const Selection& selection,
+                    const std::function<void(const RequestSpan&)>& visit, const std::stop_token& stop);
+
+struct RequestStatistics {
+    NameId name = NameId::None;
+    NameId step = NameId::None;
+    std::uint64_t index = 0;
+    Distribution distribution; // of those that start in the selection
+    Nanos totalTime = 0;       // clipped to it
+    std::int64_t unmatched = 0;
+};
+
+// By name and index. The whole request comes before its steps, and those in the order in which they first
+// ran.
+std::vector<RequestStatistics> requestStatistics(const Snapshot& data, const Selection& selection,
+                                                 std::stop_token stop);
+
+// Whole requests that start in the selection, longest first.
+std::vector<RequestSpan> longestRequests(const Snapshot& data, const Selection& selection, std::size_t limit,
+                                         std::stop_token stop);
+
+} // namespace dwell
