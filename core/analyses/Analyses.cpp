@@ -13,6 +13,8 @@ std::span<const Analysis> analyses()
         {"summary", "duration, CPU use, exit code and loss", summaryTable},
         {"threads", "time running, runnable and sleeping", threadsTable},
         {"zones", "counts, totals and exact quantiles by name", zonesTable},
+        {"nested", "the same by parent, as a tree", nestedTable},
+        {"tags", "the same by tag", tagsTable},
         {"frames", "the same for the time between frame marks", framesTable},
         {"slowest", "the longest single zones", slowestTable},
         {"metrics", "calls, sums and rates by node, item and index", metricsTable},

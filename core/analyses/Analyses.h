@@ -25,6 +25,8 @@ AnalysisFunction summaryTable;
 AnalysisFunction findingsTable; // columns "topic" and "finding"; a topic is the name of another table
 AnalysisFunction threadsTable;
 AnalysisFunction zonesTable;
+AnalysisFunction nestedTable;
+AnalysisFunction tagsTable;
 AnalysisFunction framesTable;
 AnalysisFunction slowestTable;
 AnalysisFunction metricsTable;

@@ -2,7 +2,7 @@
 #include "core/analyses/Caveats.h"
 #include "core/analyses/DurationColumns.h"
 #include "core/operators/SpanSearch.h"
-#include "core/operators/SpanStatistics.h"
+#include "core/operators/ZoneGroups.h"
 
 namespace dwell {
 namespace {
@@ -10,42 +10,84 @@ namespace {
 constexpr std::string_view NoZones =
     "This program has no zones. Mark a scope with DWELL_ZONE(\"name\") to time it.";
 
-Table statisticsTable(const Snapshot& data, const Selection& selection, Role role,
-                      const std::stop_token& stop)
+void addZoneColumns(Table& table)
 {
-    const bool isZones = role == Role::Zones;
-    Table table;
-    table.columns = {{"name", isZones ? "Zone" : "Frame", Unit::None, true}};
     addDurationColumns(table);
-    if (isZones) {
-        table.columns.push_back({"self_ns", "Self", Unit::Nanoseconds});
-        table.columns.push_back({"unfinished", "Unfinished", Unit::Count});
-    }
+    table.columns.push_back({"self_ns", "Self", Unit::Nanoseconds});
+    table.columns.push_back({"unfinished", "Unfinished", Unit::Count});
+}
 
-    for (const SpanStatistics& entry : spanStatistics(data, selection, role, stop)) {
-        Row row{{data.name(entry.name)}, selection};
-        row.evidence.zone = entry.name;
-        addDurationCells(row, entry.distribution, entry.totalTime);
-        if (isZones)
-            row.cells.insert(row.cells.end(), {entry.selfTime, entry.unfinished});
-        table.rows.push_back(std::move(row));
-    }
-    addNotes(table, data, selection, role,
-             isZones ? NoZones
-                     : "This program has no frames. Call DWELL_FRAME(\"name\") once per iteration.");
-    return table;
+void addZoneRow(Table& table, std::vector<Cell> keys, const SpanStatistics& zones, const Selection& selection)
+{
+    Row& row = table.rows.emplace_back(Row{std::move(keys), selection});
+    row.evidence.zone = zones.name;
+    addDurationCells(row, zones.distribution, zones.totalTime);
+    row.cells.insert(row.cells.end(), {zones.selfTime, zones.unfinished});
 }
 
 } // namespace
 
 Table zonesTable(const Snapshot& data, const Selection& selection, std::stop_token stop)
 {
-    return statisticsTable(data, selection, Role::Zones, stop);
+    Table table{{{"name", "Zone", Unit::None, true}}};
+    addZoneColumns(table);
+    for (const SpanStatistics& zones : spanStatistics(data, selection, Role::Zones, stop))
+        addZoneRow(table, {data.name(zones.name)}, zones, selection);
+    addNotes(table, data, selection, Role::Zones, NoZones);
+    return table;
+}
+
+Table nestedTable(const Snapshot& data, const Selection& selection, std::stop_token stop)
+{
+    Table table{{{"name", "Zone", Unit::None, true},
+                 {"parents", "Inside", Unit::None, true, false},
+                 {"depth", "Depth", Unit::None, false, false},
+                 {"parent_percent", "Of parent", Unit::Percent}}};
+    addZoneColumns(table);
+    const std::vector<ZoneNode> nodes = zoneTree(data, selection, stop);
+    std::vector<std::string> paths;
+    for (const auto& [zones, depth, parent] : nodes) {
+        const std::string name = zones.name == NameId::None ? "(parent not recorded)" : data.name(zones.name);
+        const Nanos parentTime = parent ? nodes[*parent].statistics.totalTime : 0;
+        addZoneRow(table,
+                   {name, parent ? Cell{paths[*parent]} : Cell{}, std::int64_t{depth},
+                    parentTime >= std::max<Nanos>(zones.totalTime, 1)
+                        ? Cell{100 * double(zones.totalTime) / double(parentTime)}
+                        : Cell{}},
+                   zones, selection);
+        table.rows.back().indent = depth;
+        paths.push_back(parent ? paths[*parent] + " > " + name : name);
+    }
+    addNotes(table, data, selection, Role::Zones, NoZones);
+    return table;
+}
+
+Table tagsTable(const Snapshot& data, const Selection& selection, std::stop_token stop)
+{
+    Table table{{{"tag", "Tag", Unit::None, true}, {"name", "Zone", Unit::None, true}}};
+    addZoneColumns(table);
+    for (const auto& [tag, zones] : zonesByTag(data, selection, stop)) {
+        addZoneRow(table, {tag == NameId::None ? Cell{} : Cell{data.name(tag)}, data.name(zones.name)}, zones,
+                   selection);
+        if (tag != NameId::None)
+            table.rows.back().evidence.tag = tag;
+    }
+    addNotes(table, data, selection, Role::Zones, NoZones);
+    return table;
 }
 
 Table framesTable(const Snapshot& data, const Selection& selection, std::stop_token stop)
 {
-    return statisticsTable(data, selection, Role::Frames, stop);
+    Table table{{{"name", "Frame", Unit::None, true}}};
+    addDurationColumns(table);
+    for (const SpanStatistics& frames : spanStatistics(data, selection, Role::Frames, stop)) {
+        Row& row = table.rows.emplace_back(Row{{data.name(frames.name)}, selection});
+        row.evidence.zone = frames.name;
+        addDurationCells(row, frames.distribution, frames.totalTime);
+    }
+    addNotes(table, data, selection, Role::Frames,
+             "This program has no frames. Call DWELL_FRAME(\"name\") once per iteration.");
+    return table;
 }
 
 Table slowestTable(const Snapshot& data, const Selection& selection, std::stop_token stop)

@@ -16,12 +16,14 @@ struct Column {
     std::string key;   // in CSV and JSON: "p99_ns"
     std::string title; // for people: "p99"
     Unit unit = Unit::None;
-    bool isKey = false; // the key columns together identify a row
+    bool isKey = false;      // the key columns together identify a row
+    bool isForPeople = true; // false where it only spells out, for scripts, what a layout shows
 };
 
 struct Row {
     std::vector<Cell> cells;
     Selection evidence; // what to select to see where this row comes from
+    int indent = 0;     // in a tree: its depth below the last row with a smaller one
 };
 
 // The result of an analysis, unformatted.

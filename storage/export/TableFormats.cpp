@@ -86,11 +86,18 @@ std::string toText(const Table& table)
         lines.resize(table.rows.size() + 1);
         for (std::size_t index = 0; index < table.columns.size(); ++index) {
             const Column& column = table.columns[index];
+            if (!column.isForPeople)
+                continue;
+            // Tables have columns for each kind of row, and one that no row uses is only clutter.
+            if (std::ranges::all_of(table.rows,
+                                    [index](const Row& row) { return row.cells[index] == Cell{}; }))
+                continue;
             lines[0].push_back(toPrintable(column.title));
             bool hasNumbers = column.unit != Unit::None;
             for (std::size_t row = 0; row < table.rows.size(); ++row) {
                 const Cell& cell = table.rows[row].cells[index];
-                lines[row + 1].push_back(formatCell(cell, column.unit));
+                const auto indent = std::size_t(index == 0 ? table.rows[row].indent : 0);
+                lines[row + 1].push_back(std::string(2 * indent, ' ') + formatCell(cell, column.unit));
                 hasNumbers = hasNumbers || numberIn(cell);
             }
             alignsRight.push_back(hasNumbers);

@@ -4,6 +4,7 @@
 #include "core/operators/SpanSearch.h"
 #include "core/operators/SpanStatistics.h"
 #include "core/operators/ThreadTimes.h"
+#include "core/operators/ZoneGroups.h"
 #include "storage/session/SessionReader.h"
 #include "tests/support/Properties.h"
 #include "tests/support/SessionFixture.h"
@@ -138,6 +139,42 @@ void checkStatistics(const RandomProgram& program, const Selection& selection)
     }
 }
 
+bool haveEqualFigures(const SpanStatistics& left, const SpanStatistics& right)
+{
+    return left.name == right.name && left.totalTime == right.totalTime && left.selfTime == right.selfTime &&
+           std::ranges::equal(left.distribution.durations(), right.distribution.durations());
+}
+
+// Both must agree with the statistics by name, which are checked on their own.
+void checkGroups(const RandomProgram& program, Selection selection)
+{
+    selection.tag.reset();
+    const auto tagged = zonesByTag(*program.data, selection, {});
+    for (const auto tag : {NameId{1}, NameId{4}}) {
+        selection.tag = tag;
+        const auto expected = spanStatistics(*program.data, selection, Role::Zones, {});
+        RC_ASSERT(std::ranges::count(tagged, tag, &TaggedStatistics::tag) == std::ssize(expected));
+        for (const SpanStatistics& entry : expected)
+            RC_ASSERT(std::ranges::any_of(tagged, [&](const auto& row) {
+                return row.tag == tag && haveEqualFigures(row.statistics, entry);
+            }));
+    }
+
+    selection = {selection.range, selection.threads};
+    const auto tree = zoneTree(*program.data, selection, {});
+    std::map<NameId, Nanos> selfTimes;
+    std::vector<Nanos> unexplained;
+    for (const ZoneNode& node : tree) {
+        selfTimes[node.statistics.name] += node.statistics.selfTime;
+        unexplained.push_back(node.statistics.totalTime - node.statistics.selfTime);
+        if (node.parent)
+            unexplained.at(*node.parent) -= node.statistics.totalTime;
+    }
+    RC_ASSERT(std::ranges::count(unexplained, 0) == std::ssize(tree));
+    for (const SpanStatistics& entry : spanStatistics(*program.data, selection, Role::Zones, {}))
+        RC_ASSERT(selfTimes[entry.name] == entry.selfTime);
+}
+
 void checkSearch(const RandomProgram& program, const Selection& selection)
 {
     std::vector<Nanos> starts;
@@ -209,6 +246,7 @@ private slots:
                 const Selection selection = index == 0 ? Selection{} : program.randomSelection();
                 checkStatistics(program, selection);
                 checkSearch(program, selection);
+                checkGroups(program, selection);
                 if (selection.picksSpans())
                     checkThreadTimes(program, selection);
             }
@@ -242,6 +280,26 @@ private slots:
         QCOMPARE(numberAt(table, 1, "count"), 0);
         QCOMPARE(numberAt(table, 1, "unfinished"), 1);
         QCOMPARE(table.cell(1, "p50_ns"), Cell{});
+    }
+
+    void nestsUnderUnfinishedParentsAndKeepsOrphansApart()
+    {
+        SessionFixture session;
+        const ThreadId thread = session.addThread("main");
+        session.addZone(thread, 1, "step", {1, 4});
+        session.addZone(thread, 1, "step", {20, 30}, 4);
+        session.addZone(thread, 2, "leaf", {21, 25});
+        session.builder().setOpenSpans(session.track(thread, Role::Zones),
+                                       {{.event = {10, Forever, session.builder().intern("loop")}}});
+        const Table table = nestedTable(*session.finish(100), {}, {});
+        QStringList lines;
+        for (std::size_t row = 0; row < table.rows.size(); ++row) {
+            lines << QString::fromStdString(formatCell(table.cell(row, "parents"), {}) + ": " +
+                                            formatCell(table.cell(row, "name"), {}) + " " +
+                                            formatCell(table.cell(row, "self_ns"), {}));
+        }
+        QCOMPARE(lines, (QStringList{"–: loop 0", "loop: step 6", "loop > step: leaf 4",
+                                     "–: (parent not recorded) 0", "(parent not recorded): step 3"}));
     }
 
     void aLostParentsChildrenAreNotChargedToTheNext()
