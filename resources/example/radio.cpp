@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <random>
 #include <string>
 #include <thread>
@@ -30,31 +31,40 @@ void computeFor(std::chrono::microseconds duration)
     }
 }
 
+struct Block {
+    int number = 0;
+    int bytes = 0;
+};
+
 class BlockQueue {
 public:
     std::size_t push(int bytes)
     {
         const std::lock_guard lock{m_mutex};
-        m_blocks.push_back(bytes);
+        DWELL_REQUEST_BEGIN("uplink block", 0, m_pushed);
+        DWELL_REQUEST_STEP("uplink block", "queued", 0, m_pushed);
+        DWELL_QUEUE("blocks", "waiting", 0, m_blocks.size());
+        m_blocks.push_back({m_pushed++, bytes});
         m_hasBlock.notify_one();
         return m_blocks.size();
     }
 
-    // Returns 0 once told to stop.
-    int pop(const std::stop_token& stop)
+    // Empty once told to stop and no block is left.
+    std::optional<Block> pop(const std::stop_token& stop)
     {
         std::unique_lock lock{m_mutex};
         if (!m_hasBlock.wait(lock, stop, [this] { return !m_blocks.empty(); }))
-            return 0;
-        const int bytes = m_blocks.front();
+            return std::nullopt;
+        const Block block = m_blocks.front();
         m_blocks.pop_front();
-        return bytes;
+        return block;
     }
 
 private:
     std::mutex m_mutex;
     std::condition_variable_any m_hasBlock;
-    std::deque<int> m_blocks;
+    std::deque<Block> m_blocks;
+    int m_pushed = 0;
 };
 
 BlockQueue uplinkBlocks;
@@ -63,15 +73,19 @@ std::mutex statisticsMutex;
 void runWorker(const std::stop_token& stop, const std::string& name)
 {
     DWELL_THREAD_NAME(name.c_str());
-    while (const int bytes = uplinkBlocks.pop(stop)) {
+    while (const std::optional<Block> block = uplinkBlocks.pop(stop)) {
         DWELL_ZONE("deliver");
-        DWELL_ZONE_VALUE(bytes);
+        DWELL_ZONE_VALUE(block->bytes);
         {
             DWELL_ZONE("decipher");
-            computeFor(bytes / 12 * 1us);
+            DWELL_REQUEST_STEP("uplink block", "decipher", 0, block->number);
+            computeFor(block->bytes / 12 * 1us);
         }
         DWELL_ZONE("reassemble");
+        DWELL_REQUEST_STEP("uplink block", "reassemble", 0, block->number);
         computeFor(40us);
+        DWELL_THROUGHPUT("traffic", "uplink", 0, block->bytes);
+        DWELL_REQUEST_END("uplink block", 0, block->number);
     }
 }
 
@@ -97,6 +111,7 @@ void runDownlink(int bytes)
         computeFor(bytes / 12 * 1us);
     }
     DWELL_ZONE("modulate");
+    DWELL_THROUGHPUT("traffic", "downlink", 0, bytes);
     computeFor(90us);
 }
 
@@ -112,7 +127,9 @@ void runUplink(int bytes, std::mt19937& random)
         const bool isNoisy = random() % 150 == 0;
         if (isNoisy)
             DWELL_MESSAGE("poor signal: decoding needs extra iterations");
-        for (auto left = isNoisy ? 24 : 2 + random() % 4; left > 0; --left) {
+        const auto iterations = isNoisy ? 24 : 2 + random() % 4;
+        DWELL_HISTOGRAM("decoder", "iterations", 0, iterations);
+        for (auto left = iterations; left > 0; --left) {
             DWELL_ZONE("iteration");
             computeFor(48us);
         }
@@ -132,6 +149,7 @@ void runSlot(int number, std::mt19937& random)
 
     const int users = 12 + int(8 * std::sin(number / 300.0)) + int(random() % 4);
     DWELL_PLOT("users", users);
+    DWELL_USAGE("resource blocks", isDownlink ? "downlink" : "uplink", 0, users * 4);
     {
         DWELL_ZONE("schedule");
         computeFor(20us + users * 2us);
@@ -152,6 +170,10 @@ int main(int argc, char** argv)
 {
     const long slotCount = argc > 1 ? std::strtol(argv[1], nullptr, 10) : 3000;
     DWELL_THREAD_NAME("radio");
+    for (const char* node : {"slots", "resource blocks", "decoder"})
+        DWELL_DEFINE_NODE(node, "physical", nullptr, 0);
+    for (const char* node : {"traffic", "blocks", "uplink block"})
+        DWELL_DEFINE_NODE(node, "data", nullptr, 0);
     const std::jthread firstWorker{runWorker, "worker-1"};
     const std::jthread secondWorker{runWorker, "worker-2"};
     const std::jthread statistics{runStatistics};
@@ -164,7 +186,9 @@ int main(int argc, char** argv)
         DWELL_FRAME("slot period");
         runSlot(number, random);
         release += 1ms;
-        lateCount += Clock::now() > release ? 1 : 0;
+        const bool isLate = Clock::now() > release;
+        DWELL_COUNT("slots", isLate ? "late" : "on time", 0, 1);
+        lateCount += isLate ? 1 : 0;
     }
     std::printf("%d of %ld slots were late\n", lateCount, slotCount);
 }

@@ -19,6 +19,7 @@
  *   DWELL_QUEUE("node", "item", index, depth);         the depth now
  *   DWELL_USAGE("node", "item", index, amount);        adds an amount used
  *   DWELL_HISTOGRAM("node", "item", index, value);     one signed value
+ *   DWELL_DEFINE_NODE("node", "group", edges, count);  optional: a group, and the edges of buckets
  *
  * Requests are matched by name, index and key, and any thread may make each call:
  *   DWELL_REQUEST_BEGIN("read", index, key);
@@ -51,6 +52,8 @@
 #define DWELL_PLOT(name, value) (DWELL_IGNORE_(name), DWELL_IGNORE_(value))
 #define DWELL_MESSAGE(text) DWELL_IGNORE_(text)
 #define DWELL_THREAD_NAME(text) DWELL_IGNORE_(text)
+#define DWELL_DEFINE_NODE(node, group, edges, edge_count)                                                    \
+    (DWELL_IGNORE_(node), DWELL_IGNORE_(group), DWELL_IGNORE_(edges), DWELL_IGNORE_(edge_count))
 #define DWELL_METRIC_(type, node, item, index, value)                                                        \
     (DWELL_IGNORE_(node), DWELL_IGNORE_(item), DWELL_IGNORE_(index), DWELL_IGNORE_(value))
 #define DWELL_REQUEST_BEGIN(name, index, key) (DWELL_IGNORE_(name), DWELL_IGNORE_(index), DWELL_IGNORE_(key))
@@ -92,6 +95,8 @@
     DWELL_IF_RECORDING_(dwell_request_end(DWELL_NAME_(name), DWELL_KEY_(index), DWELL_KEY_(key)),            \
                         (void)(name), (void)(index), (void)(key))
 #define DWELL_THREAD_NAME(text) dwell_thread_name(text)
+#define DWELL_DEFINE_NODE(node, group, edges, edge_count)                                                    \
+    ((void)dwell_define_node(node, group, edges, edge_count, 1))
 
 /* The rest is how the macros work, and may change. */
 
