@@ -198,15 +198,25 @@ void MachineCollector::sample(Nanos now)
                     .role = role, .shape = Shape::Amounts, .source = Source::Proc, .cpu = times.cpu};
                 return CpuTimeWriter{m_builder.lane(m_builder.addTrack(track)), 1, now};
             };
-            const Cpu cpu{times.busy, times.steal, makeWriter(Role::CpuBusy), makeWriter(Role::CpuSteal)};
+            const Cpu cpu{times, now, 0, 0, makeWriter(Role::CpuBusy), makeWriter(Role::CpuSteal)};
             found = m_cpus.emplace(times.cpu, cpu).first;
         }
         Cpu& cpu = found->second;
-        cpu.busy.add(now, times.busy - cpu.busyBase);
-        cpu.steal.add(now, times.steal - cpu.stealBase);
-        m_busy += times.busy - cpu.busyBase;
-        m_steal += times.steal - cpu.stealBase;
+        // The kernel measures idle time, but only samples busy time at its ticks, which work with a period of
+        // its own can miss altogether. A CPU that was offline was not busy.
+        if (cpu.sampledAt == m_sampledAt) {
+            const Nanos steal = times.steal - cpu.last.steal;
+            cpu.busyTotal += now - cpu.sampledAt - (times.idle - cpu.last.idle) - steal;
+            cpu.stealTotal += steal;
+        }
+        cpu.last = times;
+        cpu.sampledAt = now;
+        cpu.busy.add(now, cpu.busyTotal);
+        cpu.steal.add(now, cpu.stealTotal);
+        m_busy += cpu.busyTotal;
+        m_steal += cpu.stealTotal;
     }
+    m_sampledAt = now;
 }
 
 } // namespace dwell

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collectors/proc/CpuTimeWriter.h"
+#include "collectors/proc/ProcFormats.h"
 #include "collectors/recorder/Collector.h"
 
 namespace dwell {
@@ -41,8 +42,10 @@ public:
 
 private:
     struct Cpu {
-        Nanos busyBase;
-        Nanos stealBase;
+        CpuTimes last;
+        Nanos sampledAt;
+        Nanos busyTotal = 0;
+        Nanos stealTotal = 0;
         CpuTimeWriter busy;
         CpuTimeWriter steal;
     };
@@ -54,6 +57,7 @@ private:
     std::map<int, Cpu> m_cpus;
     CpuFrequency m_frequency;
     Nanos m_nextSample = 0;
+    Nanos m_sampledAt = 0;
     Nanos m_busy = 0;
     Nanos m_steal = 0;
 };

@@ -114,7 +114,7 @@ std::vector<CpuTimes> parseCpuTimes(std::string_view text)
         for (std::int64_t& number : field)
             number = takeNumber(line).value_or(0);
         const auto [cpu, user, nice, system, idle, ioWait, irq, softIrq, steal] = field;
-        cpus.push_back({int(cpu), fromTicks(user + nice + system + irq + softIrq), fromTicks(steal)});
+        cpus.push_back({int(cpu), fromTicks(idle + ioWait), fromTicks(steal)});
     }
     return cpus;
 }

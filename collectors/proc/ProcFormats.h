@@ -46,7 +46,7 @@ std::optional<std::int64_t> takeNumber(std::string_view& text);
 
 struct CpuTimes {
     int cpu = 0;
-    Nanos busy = 0;
+    Nanos idle = 0;
     Nanos steal = 0;
 };
 // The online CPUs of /proc/stat.

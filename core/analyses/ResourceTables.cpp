@@ -87,14 +87,19 @@ Table cpusTable(const Snapshot& data, const Selection& selection, std::stop_toke
                      {"load_percent", "Load", Unit::Percent},
                      {"steal_percent", "Steal", Unit::Percent}};
     const TimeRange range = data.range().clippedTo(selection.rangeOrAll());
+    const bool isTooShort = range.length() < 100 * Millisecond;
+    if (isTooShort)
+        table.notes.emplace_back("The kernel counts a CPU's time in steps of 10 ms, so its load over less "
+                                 "than 100 ms is unknown.");
     std::map<int, Row> rows;
     for (const Role role : {Role::CpuBusy, Role::CpuSteal}) {
-        for (const TrackId track : range.isEmpty() ? std::vector<TrackId>{} : data.tracksWith(role)) {
+        for (const TrackId track : data.tracksWith(role)) {
             throwIfStopped(stop);
             const int cpu = data.track(track).cpu.value_or(-1);
             Row& row = rows.try_emplace(cpu, Row{{std::int64_t{cpu}, {}, {}}, selection}).first->second;
-            row.cells[role == Role::CpuBusy ? 1 : 2] =
-                100 * amountIn(data, track, range) / double(range.length());
+            if (!isTooShort)
+                row.cells[role == Role::CpuBusy ? 1 : 2] =
+                    100 * amountIn(data, track, range) / double(range.length());
         }
     }
     for (auto& [cpu, row] : rows)

@@ -131,12 +131,13 @@ private slots:
         machine.describe(::getpid());
         machine.start(0);
         root.write("proc/stat",
-                   "cpu  9 9 9 9 9 9 9 9 0 0\ncpu0 2 3 5 90 90 9 17 21 0 0\ncpu4 0 0 0 99 0 0 0 0 0 0\n");
+                   "cpu  9 9 9 9 9 9 9 9 0 0\ncpu0 2 1 1 41 10 1 1 21 0 0\ncpu4 0 0 0 100 0 0 0 0 0 0\n");
         root.write(policies + "policy0/scaling_cur_freq", "600000\n");
         machine.finish(Second);
 
         const SnapshotPtr data = session.finish(Second);
-        QCOMPARE(totalOf(*data, Role::CpuBusy), ticks(1 + 2 + 4 + 8 + 16));
+        // The ticks caught CPU 0 at work only once.
+        QCOMPARE(totalOf(*data, Role::CpuBusy), Second - ticks(40 + 9 + 20));
         QCOMPARE(totalOf(*data, Role::CpuSteal), ticks(20));
         QCOMPARE(data->track(data->tracksWith(Role::CpuBusy).at(1)).cpu, 4);
         QCOMPARE(data->info().facts.at("governor"), "schedutil, performance");
