@@ -25,7 +25,8 @@ if(CCACHE)
 endif()
 find_program(MOLD mold)
 if(MOLD AND NOT CMAKE_CROSSCOMPILING)
-    add_link_options(-fuse-ld=mold)
+    # By default mold returns while a child still has the output open, which cannot be run until then.
+    add_link_options(-fuse-ld=mold -Wl,--no-fork)
 endif()
 
 # The build folder is laid out like an installation, so programs find each other the same way in both.
