@@ -1,11 +1,19 @@
 #pragma once
 
 #include "app/gui/base/Chart.h"
+#include "app/gui/base/Job.h"
 #include "app/gui/base/SessionModel.h"
 
 #include <QWidget>
 
+class QLabel;
+
 namespace dwell {
+
+namespace timeline {
+class Canvas;
+class DetailsDrawer;
+} // namespace timeline
 
 // The Timeline tab: the tracks, their legend and the details drawer. Actions added with QWidget::addAction
 // (exports, say) appear at the end of its context menu.
@@ -20,7 +28,7 @@ public:
     std::unique_ptr<Chart> chart() const;
 
     // The names of zones and frames that contain the text, best match first, for a completer.
-    QStringList completions(const QString& text) const;
+    QStringList completions(const QString& text);
 
 public slots:
     // Selects the spans with the best matching name and goes to one. The same text again goes to the next,
@@ -34,7 +42,29 @@ signals:
     void message(const QString& text);
 
 private:
+    using Found = std::optional<SpanRef>;
+
+    QLayout* makeFooter();
+    void showDetails();
+    void updateNotice();
+    void find(Direction direction);
+    void findLongest();
+    void showSelection();
+    void seek(Job<Found>::Work work);
+    void learnSpanNames(const std::function<void()>& then);
+    void selectBestMatch(const QString& text);
+    std::vector<NameId> matchingNames(const QString& text) const;
+
     SessionModel& m_session;
+    timeline::Canvas* m_canvas;
+    timeline::DetailsDrawer* m_drawer = nullptr;
+    QLabel* m_notice;
+    Job<Found> m_seekJob;
+
+    // The catalog does not say which names are those of spans. Until that is known, any may be.
+    std::vector<bool> m_isSpanName;
+    std::weak_ptr<const Snapshot> m_namedSnapshot;
+    Job<std::vector<bool>> m_namesJob;
 };
 
 // The selection's range and threads. Needs no widget.

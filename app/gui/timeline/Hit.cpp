@@ -1,0 +1,345 @@
+#include "app/gui/timeline/Hit.h"
+
+#include "core/analyses/Scope.h"
+
+#include <fmt/core.h>
+
+namespace dwell::timeline {
+namespace {
+
+SpanRef spanAt(const Snapshot& data, LaneId lane, std::int64_t index)
+{
+    return {lane, index, eventAt(data, lane, index)};
+}
+
+Hit openHit(const Snapshot& data, LaneId lane, const Event& event)
+{
+    return {Hit::OpenSpan, sectionOf(data, data.lane(lane).track), event.range(), SpanRef{lane, -1, event}};
+}
+
+// The event of the lane, finished or not, that is under way at that time.
+std::optional<Hit> covering(const Snapshot& data, LaneId lane, Nanos time)
+{
+    for (const Event& open : data.openSpansOf(lane)) {
+        if (open.range().contains(time))
+            return openHit(data, lane, open);
+    }
+    const std::int64_t index = firstStartingFrom(data, lane, time + 1) - 1;
+    if (index < 0)
+        return std::nullopt;
+    const SpanRef span = spanAt(data, lane, index);
+    return span.event.end > time ? std::optional{hitOf(data, span)} : std::nullopt;
+}
+
+// Shrinks `quiet` to the pause in the lane around a time that no event covers.
+void narrowToPause(TimeRange& quiet, const Snapshot& data, LaneId lane, Nanos time)
+{
+    const std::int64_t next = firstStartingFrom(data, lane, time + 1);
+    if (next > 0)
+        quiet.begin = std::max(quiet.begin, eventAt(data, lane, next - 1).end);
+    if (next < data.lane(lane).total.count)
+        quiet.end = std::min(quiet.end, eventAt(data, lane, next).start);
+    for (const Event& open : data.openSpansOf(lane))
+        quiet = quiet.clippedTo(open.start > time ? TimeRange{-Forever, open.start}
+                                                  : TimeRange{open.end, Forever});
+}
+
+std::optional<Hit> stateAt(const Snapshot& data, SectionId section, Nanos time)
+{
+    const auto thread = ThreadId(section.index);
+    TimeRange quiet = data.lifetime(thread);
+    if (!quiet.contains(time))
+        return std::nullopt;
+    const bool isPolled = hasPolledStates(data, thread);
+    for (const TrackId id : data.tracksOf(thread)) {
+        const Track& track = data.track(id);
+        // Beside exact spans, amounts only make up for what the spans miss.
+        if ((track.role != Role::Running && track.role != Role::Runnable) ||
+            (track.shape == Shape::Amounts) != isPolled)
+            continue;
+        for (const LaneId lane : data.lanesOf(id)) {
+            if (const std::optional<Hit> hit = covering(data, lane, time)) {
+                const Hit::Kind exact = track.role == Role::Running ? Hit::Running : Hit::Runnable;
+                return Hit{isPolled ? Hit::Mixed : exact, section, hit->range, hit->span};
+            }
+            narrowToPause(quiet, data, lane, time);
+        }
+    }
+    for (const TimeRange& unknown : unknownStates(data, thread)) {
+        if (unknown.contains(time))
+            return Hit{Hit::Unknown, section, unknown.clippedTo(quiet)};
+        quiet = quiet.clippedTo(unknown.begin > time ? TimeRange{-Forever, unknown.begin}
+                                                     : TimeRange{unknown.end, Forever});
+    }
+    const ThreadTimes times = threadTimesIn(data, thread, quiet);
+    return Hit{times.sleeping < times.total - times.total / 10 ? Hit::Mixed : Hit::Sleeping, section, quiet};
+}
+
+std::optional<Hit> boxAt(const Snapshot& data, const RowLayout& layout, int column, int reach)
+{
+    const Box* best = nullptr;
+    const auto distance = [&](const Box& box) {
+        return std::max({box.run.left - column, column + 1 - box.run.right, 0});
+    };
+    // An outlier attracts the pointer, and after that the nearest box wins.
+    const auto rank = [&](const Box& box) { return std::pair{!box.isOutlier, distance(box)}; };
+    for (const Box& box : layout.boxes) {
+        if (distance(box) <= (box.kind == Box::Narrow ? reach : 0) && (!best || rank(box) < rank(*best)))
+            best = &box;
+    }
+    if (!best)
+        return std::nullopt;
+
+    const LaneId lane = *layout.row.lane;
+    if (best->kind == Box::Unfinished)
+        return openHit(data, lane,
+                       *std::ranges::find(data.openSpansOf(lane), best->range.begin, &Event::start));
+    const std::optional<std::int64_t> longest =
+        best->longest > 0 ? longestIn(data, lane, best->range) : std::nullopt;
+    Hit hit = hitOf(
+        data, spanAt(data, lane, longest ? *longest : firstStartingFrom(data, lane, best->range.begin)));
+    hit.among = best->count;
+    return hit;
+}
+
+// A picked span may be neither the longest in its box nor as wide as the bar that marks it.
+std::optional<Hit> pickAt(const Scene& scene, const RowLayout& layout, int column, int reach)
+{
+    if (!scene.picks || !scene.picks->contains(*layout.row.lane))
+        return std::nullopt;
+    const TimeRange near = scene.viewport.timesOf({column - reach, column + reach + 1});
+    for (const TimeRange& stretch : scene.picks->at(*layout.row.lane)) {
+        if (near.overlaps(stretch) && scene.viewport.runOf(stretch).width() <= reach)
+            return covering(*scene.data, *layout.row.lane, stretch.begin);
+    }
+    return std::nullopt;
+}
+
+std::string describeLoss(const Gap& gap)
+{
+    const std::string amount = gap.lostEvents > 0 ? countOf(gap.lostEvents, "event") + ": " : "";
+    switch (gap.reason) {
+    case GapReason::BufferFull: return amount + "events came faster than the recorder took them";
+    case GapReason::OverLimit: return amount + "too deep, too many threads or too many names";
+    case GapReason::Damaged: return amount + "the probe's memory was overwritten";
+    case GapReason::NotANumber: return amount + "a plot was given NaN or infinity";
+    case GapReason::NotObserved: break;
+    }
+    return amount + "nothing was watching";
+}
+
+std::optional<Hit> lossAt(const Snapshot& data, const RowLayout& layout, TimeRange times)
+{
+    for (const Gap& gap : data.catalog().gaps) {
+        if (times.overlaps(gap.range) && affects(data, gap, *layout.row.track))
+            return Hit{.kind = Hit::Loss,
+                       .section = layout.section.id,
+                       .range = gap.range,
+                       .text = describeLoss(gap)};
+    }
+    return std::nullopt;
+}
+
+std::optional<Hit> readingAt(const RowLayout& layout, int column, TimeRange times)
+{
+    const auto step =
+        std::ranges::upper_bound(layout.steps, column, {}, [](const Step& each) { return each.run.right; });
+    if (step == layout.steps.end() || step->run.left > column)
+        return std::nullopt;
+    const std::string text =
+        layout.format(step->low) + (step->low == step->high ? "" : " to " + layout.format(step->high));
+    return Hit{.kind = Hit::Reading, .section = layout.section.id, .range = times, .text = text};
+}
+
+void describeName(Details& details, const Snapshot& data, SectionId id)
+{
+    details.title = fullNameOf(data, id);
+    if (id.kind == SectionId::Process)
+        details.facts.push_back({"Command", data.process(ProcessId(id.index)).command});
+    if (id.kind == SectionId::Process || id.kind == SectionId::Thread) {
+        const TimeRange life = lifetimeOf(data, id);
+        details.facts.push_back({"Start", formatInstant(life.begin - data.range().begin, Microsecond)});
+        details.facts.push_back({"Recorded for", formatDuration(double(life.length()))});
+    }
+}
+
+std::string titleOf(const Snapshot& data, const Hit& hit)
+{
+    switch (hit.kind) {
+    case Hit::Span: return data.name(hit.span->event.name);
+    case Hit::OpenSpan: return data.name(hit.span->event.name) + " (unfinished)";
+    case Hit::Message: return textAt(data, hit.span->lane, hit.span->index);
+    case Hit::Running: return "Running";
+    case Hit::Runnable: return "Runnable: waiting for a CPU";
+    case Hit::Sleeping: return "Sleeping";
+    case Hit::Unknown: return "State unknown";
+    case Hit::Mixed: return hit.span ? "Between two polls" : "Several states";
+    case Hit::Loss: return "Lost data";
+    default: return hit.text;
+    }
+}
+
+void describeEvent(Details& details, const Snapshot& data, const Hit& hit)
+{
+    const Event& event = hit.span->event;
+    std::vector<Fact>& facts = details.facts;
+    const bool isZone = data.track(data.lane(hit.span->lane).track).role == Role::Zones;
+    if (hit.kind == Hit::Span && isZone)
+        facts.push_back({"Self time", formatDuration(double(event.selfTime()))});
+    if (hit.kind == Hit::Span && !isZone)
+        facts.push_back({"Frame", formatCount(hit.span->index + 1)});
+    if (event.value != NoValue && hit.kind == Hit::Running)
+        facts.push_back({"CPU", std::to_string(event.value)});
+    if (hit.kind == Hit::Runnable && event.value >= 0 && event.value < std::ssize(data.catalog().threads))
+        facts.push_back({"Woken by", describeThread(data, ThreadId(event.value))});
+    if (!isZone)
+        return;
+    if (event.value != NoValue)
+        facts.push_back({"Value", formatCount(event.value)});
+    if (event.tag != NameId::None)
+        facts.push_back({"Tag", data.name(event.tag)});
+    if (const std::optional<Hit> parent = parentOf(data, hit))
+        facts.push_back({"Parent", titleOf(data, *parent)});
+}
+
+} // namespace
+
+std::optional<Hit> hitAt(const Scene& scene, QPoint point, int reach)
+{
+    const auto found = std::ranges::find_if(
+        scene.rows, [&](const RowLayout& each) { return point.y() < scene.yOf(each.row.bottom()); });
+    if (found == scene.rows.end() || point.y() < scene.plot.top() || point.x() > scene.plot.right())
+        return std::nullopt;
+
+    const Snapshot& data = *scene.data;
+    const RowLayout& layout = *found;
+    const SectionId section = layout.section.id;
+    const int column = point.x() - scene.plot.left();
+    if (column < 0 || layout.row.kind == RowKind::Lifetime)
+        return Hit{Hit::Name, section, lifetimeOf(data, section)};
+
+    const TimeRange times = scene.viewport.timesOf({column, column + 1});
+    if (layout.row.kind == RowKind::States) {
+        const TimeRange alive = times.clippedTo(lifetimeOf(data, section));
+        const std::optional<Hit> hit = stateAt(data, section, alive.begin + alive.length() / 2);
+        if (alive.isEmpty() || !hit)
+            return std::nullopt;
+        return hit->range.length() < alive.length() ? Hit{Hit::Mixed, section, alive} : hit;
+    }
+    std::optional<Hit> hit =
+        layout.boxes.empty() ? readingAt(layout, column, times) : pickAt(scene, layout, column, reach);
+    if (!hit)
+        hit = boxAt(data, layout, column, reach);
+    if (!hit && !layout.lost.empty())
+        hit = lossAt(data, layout, scene.viewport.timesOf({column - reach, column + reach + 1}));
+    return hit;
+}
+
+Hit hitOf(const Snapshot& data, const SpanRef& span)
+{
+    return {data.shapeOf(span.lane) == Shape::Marks ? Hit::Message : Hit::Span,
+            sectionOf(data, data.lane(span.lane).track), span.event.range(), span};
+}
+
+std::optional<Hit> neighbourOf(const Snapshot& data, const Hit& hit, Direction direction)
+{
+    const bool isForward = direction == Direction::Forward;
+    if (hit.isState())
+        return stateAt(data, hit.section, isForward ? hit.range.end : hit.range.begin - 1);
+    if (!hit.span)
+        return std::nullopt;
+
+    const LaneId lane = hit.span->lane;
+    const bool isOpen = hit.kind == Hit::OpenSpan;
+    const std::int64_t index = isOpen
+                                   ? firstStartingFrom(data, lane, hit.range.begin + 1) - (isForward ? 0 : 1)
+                                   : hit.span->index + (isForward ? 1 : -1);
+    std::optional<Hit> best;
+    if (index >= 0 && index < data.lane(lane).total.count)
+        best = hitOf(data, spanAt(data, lane, index));
+    for (const Event& open : data.openSpansOf(lane)) {
+        const auto isBefore = [&](Nanos first, Nanos second) {
+            return isForward ? first < second : first > second;
+        };
+        if (isBefore(hit.range.begin, open.start) && (!best || isBefore(open.start, best->range.begin)))
+            best = openHit(data, lane, open);
+    }
+    return best;
+}
+
+std::optional<Hit> parentOf(const Snapshot& data, const Hit& hit)
+{
+    if (!hit.span || data.lane(hit.span->lane).depth == 0)
+        return std::nullopt;
+    const Lane& lane = data.lane(hit.span->lane);
+    return covering(data, data.lanesOf(lane.track)[std::size_t(lane.depth - 1)], hit.range.begin);
+}
+
+QRect rectOf(const Scene& scene, const Hit& hit)
+{
+    const Run run = scene.viewport.runOf(hit.range);
+    const auto layout = std::ranges::find_if(scene.rows, [&](const RowLayout& each) {
+        if (hit.isState())
+            return each.section.id == hit.section && each.row.kind == RowKind::States;
+        return hit.span ? each.row.lane == hit.span->lane
+                        : hit.kind == Hit::Reading && each.section.id == hit.section;
+    });
+    return run.width() == 0 || layout == scene.rows.end() ? QRect{} : scene.rectOf(layout->row, run);
+}
+
+Details describe(const Snapshot& data, const Hit& hit)
+{
+    Details details;
+    if (hit.kind == Hit::Name) {
+        describeName(details, data, hit.section);
+        return details;
+    }
+    details.title = titleOf(data, hit);
+    std::vector<Fact>& facts = details.facts;
+    const bool isOfThread = hit.section.kind == SectionId::Thread;
+    const auto thread = ThreadId(hit.section.index);
+    const bool isInstant = hit.kind == Hit::Message || hit.kind == Hit::Reading;
+    if (!isInstant) {
+        const bool isOpen = hit.span && hit.span->index < 0;
+        facts.push_back(
+            {"Duration", (isOpen ? "at least " : "") + formatDuration(double(hit.range.length()))});
+    }
+    facts.push_back(
+        {isInstant ? "Time" : "Start", formatInstant(hit.range.begin - data.range().begin,
+                                                     hit.kind == Hit::Reading ? hit.range.length() : 1)});
+    facts.push_back(isOfThread ? Fact{"Thread", describeThread(data, thread)}
+                               : Fact{"Track", fullNameOf(data, hit.section)});
+    if (hit.span)
+        describeEvent(details, data, hit);
+    if (hit.kind == Hit::Loss)
+        facts.push_back({"Cause", hit.text});
+    if (isOfThread && (hit.kind == Hit::Span || hit.kind == Hit::OpenSpan || hit.kind == Hit::Mixed)) {
+        details.times = threadTimesIn(data, thread, hit.range);
+        details.isEstimate = hasPolledStates(data, thread);
+    }
+    if (hit.kind == Hit::Sleeping) {
+        const ThreadTimes times = threadTimesIn(data, thread, hit.range);
+        details.times = times.sleeping < times.total ? std::optional{times} : std::nullopt;
+        details.isEstimate = true;
+    }
+    return details;
+}
+
+std::vector<Fact> factsOf(const ThreadTimes& times, bool isEstimate)
+{
+    std::vector<Fact> facts;
+    const auto add = [&](const char* label, Nanos time, bool isRough) {
+        if (time > 0)
+            facts.push_back(
+                {label,
+                 fmt::format("{}{} ({})", isRough ? "about " : "", formatDuration(double(time)),
+                             formatQuantity(100.0 * double(time) / double(times.total), Unit::Percent))});
+    };
+    add("Running", times.running, isEstimate);
+    add("Runnable", times.runnable, isEstimate);
+    add("Sleeping", times.sleeping, isEstimate);
+    add("Unknown", times.unknown, false);
+    return facts;
+}
+
+} // namespace dwell::timeline

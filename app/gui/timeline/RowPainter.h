@@ -1,0 +1,13 @@
+#pragma once
+
+#include "app/gui/timeline/Scene.h"
+
+namespace dwell::timeline {
+
+// What lies in the plot: spans, messages, states and graphs.
+void paintRows(Surface& surface, const Scene& scene);
+
+// Leaves out the entries that do not apply to the session or do not fit.
+void paintLegend(Surface& surface, const QRect& area, const Snapshot& data, bool hasPicks);
+
+} // namespace dwell::timeline

@@ -1,0 +1,291 @@
+#include "app/gui/timeline/Rows.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <utility>
+
+namespace dwell::timeline {
+namespace {
+
+constexpr std::array MainRoles{Role::Frames, Role::Plot, Role::ProcessCpu, Role::Memory};
+
+// A build starts thousands of processes, so later ones stay folded unless they are instrumented.
+constexpr std::size_t UnfoldedProcesses = 4;
+
+bool isMain(Role role)
+{
+    return std::ranges::find(MainRoles, role) != MainRoles.end();
+}
+
+class RowBuilder {
+public:
+    RowBuilder(const Snapshot& data, const Folds& folds, int line)
+        : m_data{data}, m_folds{folds}, m_line{line}
+    {
+    }
+
+    Rows take() { return std::move(m_rows); }
+
+    void addMachine()
+    {
+        std::vector<TrackId> tracks = m_data.tracksWith(Role::CpuBusy);
+        if (tracks.empty())
+            return;
+        const bool isOpen = beginFoldable({SectionId::Machine}, 0, true);
+        addRow(RowKind::Rate, m_line * 3 / 2);
+        if (!isOpen)
+            return;
+        for (const TrackId track : m_data.tracksWith(Role::CpuSteal)) {
+            const std::optional<LaneId> lane = firstLane(track);
+            if (lane && m_data.lane(*lane).total.sum > 0)
+                tracks.push_back(track);
+        }
+        std::ranges::stable_sort(tracks, {}, [this](TrackId id) { return m_data.track(id).cpu; });
+        for (const TrackId track : tracks)
+            addTrack(track, 1, m_line);
+    }
+
+    void addProcess(ProcessId id, std::span<const ThreadId> threads)
+    {
+        const std::span<const TrackId> tracks = m_data.tracksOf(id);
+        const bool isInstrumented = hasProbe(tracks) || std::ranges::any_of(threads, [this](ThreadId thread) {
+                                        return hasProbe(m_data.tracksOf(thread));
+                                    });
+        const bool startsFolded = indexOf(id) >= UnfoldedProcesses && !isInstrumented;
+        const bool isOpen = beginFoldable({SectionId::Process, indexOf(id)}, 0, startsFolded);
+        const auto cpu =
+            std::ranges::find(tracks, Role::ProcessCpu, [this](TrackId each) { return role(each); });
+        if (!isOpen && cpu != tracks.end())
+            addRow(RowKind::Rate, m_line * 5 / 4, *cpu);
+        else
+            addRow(RowKind::Lifetime, m_line * 5 / 4);
+        if (!isOpen)
+            return;
+
+        for (const Role wanted : MainRoles) {
+            for (const TrackId track : tracks) {
+                if (role(track) == wanted)
+                    addTrack(track, 1, m_line * 7 / 4);
+            }
+        }
+        for (const ThreadId thread : threads)
+            addThread(thread);
+        addCounters(id);
+    }
+
+private:
+    Role role(TrackId id) const { return m_data.track(id).role; }
+
+    bool hasProbe(std::span<const TrackId> tracks) const
+    {
+        return std::ranges::any_of(tracks,
+                                   [this](TrackId id) { return m_data.track(id).source == Source::Probe; });
+    }
+
+    std::optional<LaneId> firstLane(TrackId track) const
+    {
+        const std::span<const LaneId> lanes = m_data.lanesOf(track);
+        return lanes.empty() ? std::nullopt : std::optional{lanes.front()};
+    }
+
+    void begin(SectionId id, int indent)
+    {
+        const int top = m_rows.height();
+        m_rows.sections.push_back({id, top, top, indent});
+    }
+
+    // Returns whether it is unfolded.
+    bool beginFoldable(SectionId id, int indent, bool startsFolded)
+    {
+        begin(id, indent);
+        Section& section = m_rows.sections.back();
+        const auto chosen = m_folds.chosen.find(id);
+        section.canFold = true;
+        section.isFolded =
+            chosen == m_folds.chosen.end() ? m_folds.others.value_or(startsFolded) : chosen->second;
+        return !section.isFolded;
+    }
+
+    void addRow(RowKind kind, int height, std::optional<TrackId> track = {}, std::optional<LaneId> lane = {})
+    {
+        m_rows.rows.push_back({kind, m_rows.height(), height, m_rows.sections.size() - 1, track, lane});
+        m_rows.sections.back().bottom += height;
+    }
+
+    void addTrack(TrackId track, int indent, int graphHeight)
+    {
+        const Shape shape = m_data.track(track).shape;
+        const std::optional<LaneId> lane = firstLane(track);
+        begin({SectionId::Track, indexOf(track)}, indent);
+        if (shape == Shape::Amounts)
+            addRow(RowKind::Rate, graphHeight, track);
+        else if (!lane)
+            addRow(RowKind::Blank, m_line);
+        else if (shape == Shape::Levels)
+            addRow(RowKind::Levels, graphHeight, track, lane);
+        else
+            addRow(RowKind::Spans, m_line * 5 / 4, track, lane);
+    }
+
+    void addThread(ThreadId thread)
+    {
+        std::vector<LaneId> lanes;
+        for (const Role wanted : {Role::Messages, Role::Zones}) {
+            for (const TrackId track : m_data.tracksOf(thread)) {
+                if (role(track) == wanted)
+                    std::ranges::copy(m_data.lanesOf(track), std::back_inserter(lanes));
+            }
+        }
+        const SectionId id{SectionId::Thread, indexOf(thread)};
+        if (lanes.empty())
+            begin(id, 1);
+        else if (!beginFoldable(id, 1, false))
+            lanes.clear();
+        for (const LaneId lane : lanes) {
+            const TrackId track = m_data.lane(lane).track;
+            addRow(role(track) == Role::Zones ? RowKind::Spans : RowKind::Messages, m_line, track, lane);
+        }
+        addRow(RowKind::States, lanes.empty() ? m_line * 5 / 4 : m_line * 7 / 8);
+    }
+
+    void addCounters(ProcessId id)
+    {
+        bool isFirst = true;
+        for (const TrackId track : m_data.tracksOf(id)) {
+            if (isMain(role(track)))
+                continue;
+            if (std::exchange(isFirst, false)) {
+                const bool isOpen = beginFoldable({SectionId::Counters, indexOf(id)}, 1, true);
+                addRow(RowKind::Blank, m_line);
+                if (!isOpen)
+                    return;
+            }
+            addTrack(track, 2, m_line * 7 / 4);
+        }
+    }
+
+    const Snapshot& m_data;
+    const Folds& m_folds;
+    int m_line;
+    Rows m_rows;
+};
+
+} // namespace
+
+void Folds::unfoldAround(const Snapshot& data, SectionId id)
+{
+    chosen[id] = false;
+    const std::optional<ProcessId> process = processOf(data, id);
+    chosen[process ? SectionId{SectionId::Process, indexOf(*process)} : SectionId{}] = false;
+    if (process && id.kind == SectionId::Track && !isMain(data.track(TrackId(id.index)).role))
+        chosen[{SectionId::Counters, indexOf(*process)}] = false;
+}
+
+std::span<const TrackRow> Rows::between(int top, int bottom) const
+{
+    const auto first = std::ranges::upper_bound(rows, top, {}, &TrackRow::bottom);
+    return {first, std::ranges::lower_bound(first, rows.end(), bottom, {}, &TrackRow::top)};
+}
+
+const Section* Rows::sectionAt(int y) const
+{
+    const std::span<const TrackRow> found = between(y, y + 1);
+    return found.empty() ? nullptr : &sections[found.front().section];
+}
+
+const Section* Rows::find(SectionId id) const
+{
+    const auto found = std::ranges::find(sections, id, &Section::id);
+    return found == sections.end() ? nullptr : &*found;
+}
+
+const TrackRow* Rows::find(LaneId lane) const
+{
+    const auto found = std::ranges::find(rows, std::optional{lane}, &TrackRow::lane);
+    return found == rows.end() ? nullptr : &*found;
+}
+
+Rows rowsOf(const Snapshot& data, const Folds& folds, int line, const Selection& only)
+{
+    const auto livesInRange = [&](SectionId id) {
+        return !only.range || only.range->overlaps(lifetimeOf(data, id));
+    };
+    std::vector<std::vector<ThreadId>> threads(data.catalog().processes.size());
+    for (std::size_t index = 0; index < data.catalog().threads.size(); ++index) {
+        const auto thread = ThreadId(index);
+        if (only.includes(thread) && livesInRange({SectionId::Thread, index}))
+            threads[indexOf(data.thread(thread).process)].push_back(thread);
+    }
+
+    RowBuilder builder{data, folds, line};
+    builder.addMachine();
+    for (std::size_t index = 0; index < threads.size(); ++index) {
+        if (!threads[index].empty() || (only.threads.empty() && livesInRange({SectionId::Process, index})))
+            builder.addProcess(ProcessId(index), threads[index]);
+    }
+    return builder.take();
+}
+
+SectionId sectionOf(const Snapshot& data, TrackId track)
+{
+    const std::optional<ThreadId> thread = data.track(track).thread;
+    return thread ? SectionId{SectionId::Thread, indexOf(*thread)}
+                  : SectionId{SectionId::Track, indexOf(track)};
+}
+
+std::optional<ProcessId> processOf(const Snapshot& data, SectionId id)
+{
+    switch (id.kind) {
+    case SectionId::Machine: return std::nullopt;
+    case SectionId::Thread: return data.thread(ThreadId(id.index)).process;
+    case SectionId::Track: return data.track(TrackId(id.index)).process;
+    default: return ProcessId(id.index);
+    }
+}
+
+std::string nameOf(const Snapshot& data, SectionId id)
+{
+    switch (id.kind) {
+    case SectionId::Machine: return "Machine load";
+    case SectionId::Process: return data.process(ProcessId(id.index)).name;
+    case SectionId::Counters: return "Faults, I/O and switches";
+    case SectionId::Thread: return data.thread(ThreadId(id.index)).name();
+    case SectionId::Track: break;
+    }
+    const Track& track = data.track(TrackId(id.index));
+    if (track.cpu)
+        return fmt::format("CPU {}{}", *track.cpu, track.role == Role::CpuSteal ? " steal" : "");
+    if (track.name == NameId::None)
+        return std::string{titleOf(track.role)};
+    return (track.role == Role::Frames ? "Frames: " : "") + data.name(track.name);
+}
+
+std::string numberOf(const Snapshot& data, SectionId id)
+{
+    if (id.kind == SectionId::Process)
+        return std::to_string(data.process(ProcessId(id.index)).pid);
+    return id.kind == SectionId::Thread ? std::to_string(data.thread(ThreadId(id.index)).tid) : "";
+}
+
+std::string fullNameOf(const Snapshot& data, SectionId id)
+{
+    const std::string number = numberOf(data, id);
+    std::string name = nameOf(data, id) + (number.empty() ? "" : " (" + number + ")");
+    if (const std::optional<ProcessId> process = processOf(data, id);
+        process && id.kind != SectionId::Process)
+        name += " in " + fullNameOf(data, {SectionId::Process, indexOf(*process)});
+    return name;
+}
+
+TimeRange lifetimeOf(const Snapshot& data, SectionId id)
+{
+    if (id.kind == SectionId::Thread)
+        return data.lifetime(ThreadId(id.index));
+    const std::optional<ProcessId> process = processOf(data, id);
+    if (!process)
+        return data.range();
+    return {data.process(*process).start, data.process(*process).end.value_or(data.range().end)};
+}
+
+} // namespace dwell::timeline

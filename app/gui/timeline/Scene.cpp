@@ -1,0 +1,177 @@
+#include "app/gui/timeline/Scene.h"
+
+#include "app/gui/timeline/RowPainter.h"
+
+namespace dwell::timeline {
+namespace {
+
+void paintBackground(Surface& surface, const Scene& scene, const Axis& axis)
+{
+    const Theme& theme = surface.theme();
+    const QRect& plot = scene.plot;
+    const int hair = int(surface.look().scale);
+    const QRect whole{QPoint{}, plot.bottomRight()};
+    surface.setClip(whole);
+    surface.fill({0, 0, whole.width(), plot.top()}, theme.panel.rgb());
+    surface.fill({0, plot.top(), plot.left(), plot.height()}, theme.panel.rgb());
+    surface.fill(plot, theme.background.rgb());
+    surface.endLayer();
+
+    surface.setClip({0, plot.top(), whole.width(), plot.height()});
+    for (const Tick& tick : axis.ticks) {
+        const int x = plot.left() + int(scene.viewport.xOf(tick.time));
+        surface.fill({x, plot.top(), hair, plot.height()}, mix(theme.background, theme.grid, 0.55).rgb());
+    }
+    surface.endLayer();
+    for (const RowLayout& layout : scene.rows) {
+        const Section& section = layout.section;
+        const int y = scene.yOf(layout.row.top);
+        const std::vector<ThreadId>& selected = scene.selection.threads;
+        if (section.isHeading()) {
+            surface.fill({0, y, plot.left(), layout.row.height}, mix(theme.panel, theme.grid, 0.6).rgb());
+            surface.fill({plot.left(), y, plot.width(), layout.row.height}, theme.panel.rgb());
+        } else if (section.id.kind == SectionId::Thread &&
+                   std::ranges::binary_search(selected, ThreadId(section.id.index))) {
+            const int bar = surface.look().px(3);
+            surface.fill({0, y, bar, layout.row.height}, theme.accent.rgb());
+            surface.fill({bar, y, plot.left() - bar, layout.row.height},
+                         mix(theme.panel, theme.accent, 0.2).rgb());
+        }
+    }
+    surface.endLayer();
+    for (const RowLayout& layout : scene.rows) {
+        if (layout.row.bottom() == layout.section.bottom)
+            surface.fill({0, scene.yOf(layout.row.bottom()) - hair, whole.width(), hair}, theme.grid.rgb());
+    }
+    surface.setClip(whole);
+    surface.fill({0, plot.top() - hair, whole.width(), hair}, theme.grid.rgb());
+    surface.fill({plot.left() - hair, 0, hair, whole.height()}, theme.grid.rgb());
+    surface.endLayer();
+}
+
+void paintAxis(Surface& surface, const Scene& scene, const Axis& axis)
+{
+    const Look& look = surface.look();
+    const QRect& plot = scene.plot;
+    const int gap = look.px(4);
+    surface.setClip({0, 0, plot.right() + 1, plot.top()});
+    surface.text({gap, 0, plot.left() - 3 * gap, plot.top()}, axis.base,
+                 {look.theme.text, Qt::AlignRight, true});
+    for (const Tick& tick : axis.ticks) {
+        const int x = plot.left() + int(scene.viewport.xOf(tick.time));
+        surface.fill({x, plot.top() / 2, int(look.scale), plot.top() - plot.top() / 2},
+                     look.theme.unknown.rgb());
+        if (const int width = surface.widthOf(tick.label); x + gap + width <= plot.right())
+            surface.text({x + gap, 0, width, plot.top()}, tick.label, {look.theme.text});
+    }
+}
+
+// Returns the width that it took.
+int paintScale(Surface& surface, const RowLayout& layout, const QRect& area)
+{
+    if (layout.steps.empty())
+        return 0;
+    const TextStyle style{surface.theme().mutedText, Qt::AlignRight};
+    const int height = surface.look().textHeight;
+    if (layout.floor == layout.ceiling || area.height() < 2 * height)
+        return surface.text(area, layout.format(layout.ceiling), style);
+    return std::max(
+        surface.text({area.left(), area.top(), area.width(), height}, layout.format(layout.ceiling), style),
+        surface.text({area.left(), area.bottom() - height, area.width(), height}, layout.format(layout.floor),
+                     style));
+}
+
+void paintName(Surface& surface, const Scene& scene, const RowLayout& layout)
+{
+    const Look& look = surface.look();
+    const Section& section = layout.section;
+    const QRect fold = scene.foldRectOf(section, look);
+    if (section.canFold) {
+        QRect arrow{QPoint{},
+                    section.isFolded ? QSize{look.px(5), look.px(8)} : QSize{look.px(8), look.px(5)}};
+        arrow.moveCenter(fold.center());
+        surface.triangle(arrow, section.isFolded ? Qt::RightArrow : Qt::DownArrow, look.theme.mutedText);
+    }
+
+    QRect room = scene.nameRectOf(section, look).adjusted(fold.right() + 1, 0, -look.px(6), 0);
+    const std::string number = numberOf(*scene.data, section.id);
+    const int taken = number.empty()
+                          ? paintScale(surface, layout,
+                                       {room.left(), scene.yOf(section.top), room.width(), layout.row.height})
+                          : surface.text(room, number, {look.theme.mutedText, Qt::AlignRight});
+    room.setRight(room.right() - taken - look.px(6));
+    const QColor& color = section.id.kind == SectionId::Counters ? look.theme.mutedText : look.theme.text;
+    surface.text(room, nameOf(*scene.data, section.id), {color, Qt::AlignLeft, section.isHeading()});
+}
+
+} // namespace
+
+QRect Scene::nameRectOf(const Section& section, const Look& look) const
+{
+    const int whole = section.bottom - section.top;
+    if (section.id.kind != SectionId::Thread || whole < look.line * 3 / 2)
+        return {0, yOf(section.top), plot.left(), whole};
+    return {0, yOf(std::clamp(scroll, section.top, section.bottom - look.line)), plot.left(), look.line};
+}
+
+QRect Scene::foldRectOf(const Section& section, const Look& look) const
+{
+    const QRect name = nameRectOf(section, look);
+    return {look.px(2 + 10 * section.indent), name.top(), look.px(16), name.height()};
+}
+
+QRect plotOf(QSize size, int namesWidth, const Look& look)
+{
+    const int left = std::min(look.px(namesWidth), size.width() / 2);
+    const int top = look.line * 3 / 2;
+    return {left, top, std::max(size.width() - left, 1), std::max(size.height() - top, 1)};
+}
+
+void paintScene(Surface& surface, const Scene& scene)
+{
+    const Axis axis = axisOf(scene.viewport, scene.data->range().begin, surface.look().textHeight * 7);
+    paintBackground(surface, scene, axis);
+    paintAxis(surface, scene, axis);
+
+    surface.setClip({0, scene.plot.top(), scene.plot.left(), scene.plot.height()});
+    for (const RowLayout& layout : scene.rows) {
+        if (layout.row.top == layout.section.top || &layout == &scene.rows.front())
+            paintName(surface, scene, layout);
+    }
+    surface.setClip(scene.plot);
+    paintRows(surface, scene);
+}
+
+void paintRange(Surface& surface, const Scene& scene, TimeRange range)
+{
+    const Run run = scene.viewport.runOf(range);
+    if (run.width() == 0)
+        return;
+    const QColor& accent = surface.theme().accent;
+    const int hair = int(surface.look().scale);
+    const QRect area{scene.plot.left() + run.left, 0, run.width(), scene.plot.bottom() + 1};
+    surface.setClip(area);
+    surface.tint(area, accent, 0.12);
+    if (range.begin >= scene.viewport.range.begin)
+        surface.fill({area.left(), 0, hair, area.height()}, accent.rgb());
+    if (range.end <= scene.viewport.range.end)
+        surface.fill({area.right() + 1 - hair, 0, hair, area.height()}, accent.rgb());
+    paintFlag(surface, scene, {area.center().x(), scene.plot.top() / 2},
+              formatDuration(double(range.length())), accent);
+}
+
+void paintFlag(Surface& surface, const Scene& scene, QPoint centre, std::string_view text,
+               const QColor& color)
+{
+    const Look& look = surface.look();
+    const int width = surface.widthOf(text, true) + look.px(10);
+    const int left =
+        std::max(std::min(centre.x() - width / 2, scene.plot.right() + 1 - width), scene.plot.left());
+    const QRect flag{left, centre.y() - look.line / 2, width, look.line};
+    surface.setClip(flag);
+    surface.endLayer();
+    surface.fill(flag, color.rgb());
+    surface.text(flag, text, {look.theme.background, Qt::AlignHCenter, true});
+}
+
+} // namespace dwell::timeline

@@ -1,0 +1,207 @@
+#include "app/gui/timeline/Surface.h"
+
+#include "app/gui/base/Strings.h"
+
+#include <QFontInfo>
+#include <QImage>
+#include <QPainter>
+#include <QPainterPath>
+
+namespace dwell::timeline {
+namespace {
+
+constexpr int AnyWidth = 1 << 20;
+
+} // namespace
+
+Look::Look(const Theme& colors, const QFont& baseFont, double devicePixelRatio)
+    : theme{colors}, scale{devicePixelRatio}, font{baseFont}
+{
+    font.setPixelSize(px(std::max(QFontInfo{baseFont}.pixelSize() - 1, 11)));
+    boldFont = font;
+    boldFont.setBold(true);
+    textHeight = QFontMetrics{font}.height();
+    line = textHeight + px(4);
+}
+
+TextCache::Entry TextCache::fitted(std::string_view text, const QFont& font, int room)
+{
+    const Entry whole = entry(text, font, AnyWidth);
+    const int letter = font.pixelSize() * 2 / 3;
+    return whole.width <= room ? whole : entry(text, font, std::max(room, 0) / letter * letter);
+}
+
+TextCache::Entry TextCache::entry(std::string_view text, const QFont& font, int room)
+{
+    const int variant = room * 2 + int(font.bold());
+    const auto size = qsizetype(text.size());
+    if (const auto found = m_entries.constFind({QByteArray::fromRawData(text.data(), size), variant});
+        found != m_entries.cend())
+        return *found;
+    if (m_entries.size() > 20'000)
+        m_entries.clear();
+
+    const QFontMetrics metrics{font};
+    const QString line =
+        room == AnyWidth ? toLine(text) : metrics.elidedText(toLine(text), Qt::ElideMiddle, room);
+    Entry made{QStaticText{line}, metrics.horizontalAdvance(line)};
+    made.text.setTextFormat(Qt::PlainText);
+    return *m_entries.insert({QByteArray{text.data(), size}, variant}, made);
+}
+
+Surface::Surface(QPainter& painter, const Look& look, TextCache& texts, QImage* pixels)
+    : m_painter{painter}, m_look{look}, m_texts{texts}, m_bounds{0, 0, AnyWidth, AnyWidth}
+{
+    if (pixels) {
+        m_pixels = reinterpret_cast<QRgb*>(pixels->bits());
+        m_stride = pixels->bytesPerLine() / qsizetype(sizeof(QRgb));
+        m_bounds = pixels->rect();
+    }
+    m_clip = m_bounds;
+    m_painter.setRenderHint(QPainter::Antialiasing, false);
+    m_painter.setFont(look.font);
+}
+
+void Surface::setClip(const QRect& clip)
+{
+    m_clip = clip & m_bounds;
+    if (m_pixels)
+        m_painter.setClipRect(m_clip);
+}
+
+void Surface::fill(const QRect& rect, QRgb color)
+{
+    const int left = std::max(rect.left(), m_clip.left());
+    const int top = std::max(rect.top(), m_clip.top());
+    const int width = std::min(rect.right(), m_clip.right()) - left + 1;
+    const int height = std::min(rect.bottom(), m_clip.bottom()) - top + 1;
+    if (width <= 0 || height <= 0)
+        return;
+
+    if (!m_pixels) {
+        QList<QRect>& rects = m_layer[color];
+        if (!rects.empty() && rects.back().topRight() == QPoint{left - 1, top} &&
+            rects.back().height() == height)
+            rects.back().setRight(left + width - 1);
+        else
+            rects.emplace_back(left, top, width, height);
+        return;
+    }
+    QRgb* first = m_pixels + top * m_stride + left;
+    const qsizetype stride = m_stride;
+    if (width <= 4) {
+        for (int x = 0; x < width; ++x) {
+            for (int y = 0; y < height; ++y)
+                first[y * stride + x] = color;
+        }
+        return;
+    }
+    std::fill_n(first, width, color);
+    for (int y = 1; y < height; ++y)
+        std::copy_n(first, width, first + y * stride);
+}
+
+void Surface::endLayer()
+{
+    QList<QRgb> colors = m_layer.keys();
+    std::ranges::sort(colors);
+    for (const QRgb color : colors) {
+        QPainterPath path;
+        path.setFillRule(Qt::WindingFill);
+        for (const QRect& rect : m_layer[color])
+            path.addRect(rect);
+        m_painter.fillPath(path, QColor{color});
+    }
+    m_layer.clear();
+}
+
+void Surface::tint(const QRect& rect, QColor color, double opacity)
+{
+    endLayer();
+    color.setAlphaF(float(opacity));
+    if (rect.isValid() && rect.intersects(m_clip))
+        m_painter.fillRect(rect & m_clip, color);
+}
+
+void Surface::outline(const QRect& rect, const QColor& color, int thickness)
+{
+    endLayer();
+    fill({rect.left(), rect.top(), rect.width(), thickness}, color.rgb());
+    fill({rect.left(), rect.bottom() + 1 - thickness, rect.width(), thickness}, color.rgb());
+    fill({rect.left(), rect.top(), thickness, rect.height()}, color.rgb());
+    fill({rect.right() + 1 - thickness, rect.top(), thickness, rect.height()}, color.rgb());
+    endLayer();
+}
+
+void Surface::hatch(const QRect& rect)
+{
+    endLayer();
+    if (!rect.isValid() || !rect.intersects(m_clip))
+        return;
+    // Each stroke is the part of x + y = sum that lies in the area, so neighbouring hatches line up.
+    const QRect area = rect & m_clip;
+    const int pitch = m_look.px(6);
+    QPainterPath strokes;
+    for (int sum = (area.left() + area.top() + pitch - 1) / pitch * pitch;
+         sum <= area.right() + area.bottom(); sum += pitch) {
+        const int first = std::max(area.left(), sum - area.bottom());
+        const int last = std::min(area.right(), sum - area.top());
+        if (m_pixels) {
+            for (int x = first; x <= last; ++x)
+                m_pixels[(sum - x) * m_stride + x] = theme().unknown.rgb();
+        } else {
+            strokes.moveTo(first, sum - first + 1);
+            strokes.lineTo(last + 1, sum - last);
+        }
+    }
+    if (!strokes.isEmpty())
+        m_painter.strokePath(strokes, QPen{theme().unknown, 0.8, Qt::SolidLine, Qt::FlatCap});
+}
+
+void Surface::triangle(const QRect& rect, Qt::ArrowType direction, const QColor& color)
+{
+    endLayer();
+    if (m_pixels ? !m_clip.intersects(rect) : !m_clip.contains(rect.center()))
+        return;
+    const QRectF box{rect};
+    QPainterPath path{box.topLeft()};
+    path.lineTo(direction == Qt::DownArrow ? box.topRight() : box.bottomLeft());
+    path.lineTo(direction == Qt::DownArrow ? QPointF{box.center().x(), box.bottom()}
+                                           : QPointF{box.right(), box.center().y()});
+    path.closeSubpath();
+    m_painter.setRenderHint(QPainter::Antialiasing, true);
+    m_painter.fillPath(path, color);
+    m_painter.setRenderHint(QPainter::Antialiasing, false);
+}
+
+int Surface::widthOf(std::string_view text, bool isBold)
+{
+    return m_texts.fitted(text, isBold ? m_look.boldFont : m_look.font, AnyWidth).width;
+}
+
+int Surface::text(const QRect& rect, std::string_view text, const TextStyle& style)
+{
+    endLayer();
+    const QFont& font = style.isBold ? m_look.boldFont : m_look.font;
+    const TextCache::Entry entry = m_texts.fitted(text, font, rect.width());
+    const int spare = rect.width() - entry.width;
+    const int indent = style.alignment == Qt::AlignLeft    ? 0
+                       : style.alignment == Qt::AlignRight ? spare
+                                                           : spare / 2;
+    const QRect place{rect.left() + indent, rect.top() + (rect.height() - m_look.textHeight) / 2, entry.width,
+                      m_look.textHeight};
+    if (entry.width == 0 || (m_pixels ? !m_clip.intersects(place) : !m_clip.contains(place)))
+        return entry.width;
+
+    if (m_painter.font() != font)
+        m_painter.setFont(font);
+    if (m_painter.pen().color() != style.color || m_painter.pen().style() != Qt::SolidLine)
+        m_painter.setPen(style.color);
+    if (m_pixels)
+        m_painter.drawStaticText(place.topLeft(), entry.text);
+    else
+        m_painter.drawText(place.left(), place.top() + QFontMetrics{font}.ascent(), entry.text.text());
+    return entry.width;
+}
+
+} // namespace dwell::timeline

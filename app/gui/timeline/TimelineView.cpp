@@ -1,0 +1,405 @@
+#include "app/gui/timeline/TimelineView.h"
+
+#include "app/gui/base/Strings.h"
+#include "app/gui/timeline/Controls.h"
+#include "app/gui/timeline/DetailsDrawer.h"
+#include "app/gui/timeline/RowPainter.h"
+#include "app/gui/timeline/TimelineChart.h"
+#include "core/operators/SpanStatistics.h"
+
+#include <QAbstractItemView>
+#include <QAction>
+#include <QBoxLayout>
+#include <QCompleter>
+#include <QKeyEvent>
+#include <QLabel>
+#include <QLineEdit>
+#include <QMenu>
+#include <QPainter>
+#include <QToolButton>
+
+namespace dwell {
+
+using namespace timeline;
+
+namespace {
+
+class Legend : public QWidget {
+public:
+    Legend(const Canvas& canvas, const SessionModel& session) : m_canvas{canvas}, m_session{session}
+    {
+        setMinimumHeight(fontMetrics().height() + 10);
+        connect(&session, &SessionModel::snapshotChanged, this, qOverload<>(&QWidget::update));
+        connect(&session, &SessionModel::selectionChanged, this, qOverload<>(&QWidget::update));
+    }
+
+protected:
+    void paintEvent(QPaintEvent*) override
+    {
+        const Look& look = m_canvas.look();
+        QPainter painter{this};
+        painter.scale(1 / look.scale, 1 / look.scale);
+        TextCache texts;
+        Surface surface{painter, look, texts};
+        paintLegend(surface, {QPoint{}, size() * look.scale}, *m_session.snapshot(),
+                    m_session.selection().picksSpans());
+    }
+
+private:
+    const Canvas& m_canvas;
+    const SessionModel& m_session;
+};
+
+// Asks for a track by name, over the corner of the canvas, and goes away.
+class TrackFinder : public QLineEdit {
+public:
+    TrackFinder(Canvas& canvas, const Snapshot& snapshot) : QLineEdit{&canvas}, m_canvas{canvas}
+    {
+        for (const Section& section : rowsOf(snapshot, {.others = false}, 1).sections) {
+            m_sections.push_back(section.id);
+            m_names.push_back(toLine(fullNameOf(snapshot, section.id)));
+        }
+        auto* names = new QCompleter{m_names, this};
+        names->setCaseSensitivity(Qt::CaseInsensitive);
+        names->setFilterMode(Qt::MatchContains);
+        names->setMaxVisibleItems(14);
+        setCompleter(names);
+        setPlaceholderText("Find a thread, process or plot");
+        connect(names, qOverload<const QString&>(&QCompleter::activated), this, &TrackFinder::choose);
+        setGeometry(2, 1, std::min(420, canvas.viewport()->width() - 4), sizeHint().height());
+        show();
+        setFocus();
+    }
+
+protected:
+    void keyPressEvent(QKeyEvent* event) override
+    {
+        const bool isListing =
+            completer()->popup()->isVisible() && completer()->popup()->currentIndex().isValid();
+        if (event->key() == Qt::Key_Escape)
+            dismiss();
+        else if ((event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter) && !isListing)
+            choose(text());
+        else
+            QLineEdit::keyPressEvent(event);
+        // Keys that the field has no use for must not move the timeline behind it.
+        if (!completer()->popup()->isVisible())
+            event->accept();
+    }
+
+    void focusOutEvent(QFocusEvent* event) override
+    {
+        QLineEdit::focusOutEvent(event);
+        if (event->reason() != Qt::PopupFocusReason)
+            deleteLater();
+    }
+
+private:
+    void choose(const QString& text)
+    {
+        auto found = std::ranges::find(m_names, text);
+        if (found == m_names.end())
+            found = std::ranges::find_if(
+                m_names, [&](const QString& name) { return name.contains(text, Qt::CaseInsensitive); });
+        if (found == m_names.end())
+            return;
+        const SectionId section = m_sections[std::size_t(found - m_names.begin())];
+        m_canvas.reveal(section);
+        m_canvas.setHovered(Hit{.section = section});
+        dismiss();
+    }
+
+    void dismiss()
+    {
+        completer()->popup()->hide();
+        m_canvas.setFocus();
+        hide();
+        deleteLater();
+    }
+
+    Canvas& m_canvas;
+    std::vector<SectionId> m_sections;
+    QStringList m_names;
+};
+
+} // namespace
+
+TimelineView::TimelineView(SessionModel& session, QWidget* parent)
+    : QWidget{parent}, m_session{session}, m_canvas{new Canvas{session, this}}, m_notice{new QLabel{this}}
+{
+    auto* controls = new Controls{*m_canvas, session};
+    m_drawer = new DetailsDrawer{*m_canvas, *controls, this};
+    m_notice->setTextFormat(Qt::RichText);
+    m_notice->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    m_notice->setWordWrap(true);
+    m_notice->setMargin(6);
+    setFocusProxy(m_canvas);
+
+    auto* layout = new QVBoxLayout{this};
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(m_notice);
+    layout->addWidget(m_canvas, 1);
+    layout->addLayout(makeFooter());
+    layout->addWidget(m_drawer);
+
+    QAction* findTrack = m_canvas->addAction("Find a track…", QKeySequence{"Ctrl+P"});
+    connect(findTrack, &QAction::triggered, this,
+            [this] { new TrackFinder{*m_canvas, *m_session.snapshot()}; });
+    connect(controls, &Controls::menuOpening, this, [this, findTrack](QMenu* menu) {
+        menu->addAction(findTrack);
+        menu->addSeparator();
+        menu->addActions(actions());
+    });
+    connect(m_canvas, &Canvas::currentChanged, this, &TimelineView::showDetails);
+    connect(m_canvas, &Canvas::failed, this, &TimelineView::message);
+    connect(&m_seekJob, &JobBase::failed, this, &TimelineView::message);
+    connect(&m_namesJob, &JobBase::failed, this, &TimelineView::message);
+
+    connect(&session, &SessionModel::snapshotChanged, this, &TimelineView::updateNotice);
+    connect(&session, &SessionModel::selectionChanged, &m_seekJob, &JobBase::cancel);
+    connect(&session, &SessionModel::selectionRequested, this, &TimelineView::showSelection);
+    connect(&session, &SessionModel::spanRequested, this,
+            [this](const SpanRef& span) { m_canvas->goTo(hitOf(*m_session.snapshot(), span)); });
+    connect(&session, &SessionModel::rangeRequested, this,
+            [this](TimeRange range) { m_canvas->jump([&](Navigator& navigator) { navigator.fit(range); }); });
+    updateNotice();
+}
+
+TimelineView::~TimelineView() = default;
+
+QLayout* TimelineView::makeFooter()
+{
+    auto* footer = new QHBoxLayout;
+    footer->addWidget(new Legend{*m_canvas, m_session}, 1);
+    auto* searching = new QLabel{"Searching… "};
+    footer->addWidget(searching);
+    const auto addButton = [&](const QString& text, const QString& tip, const QKeySequence& key,
+                               const std::function<void()>& run) {
+        auto* button = new QToolButton;
+        button->setText(text);
+        button->setToolTip(tip);
+        button->setAutoRaise(true);
+        button->setFocusPolicy(Qt::TabFocus);
+        connect(button, &QToolButton::clicked, this, run);
+        if (!key.isEmpty())
+            m_canvas->addAction(text, key, this, run);
+        footer->addWidget(button);
+        return button;
+    };
+    const QList<QToolButton*> steppers{
+        addButton("Previous", "The previous selected span (Shift+F3)", QKeySequence{"Shift+F3"},
+                  [this] { findPrevious(); }),
+        addButton("Next", "The next selected span (F3)", QKeySequence{"F3"}, [this] { findNext(); }),
+        addButton("Longest", "The longest selected span", {}, [this] { findLongest(); })};
+    QToolButton* follow = addButton("Follow the recording", "Keep the latest events in view (End)", {},
+                                    [this] { m_canvas->jump(&Navigator::followEnd); });
+
+    // Most searches end before anyone could read that they are running.
+    auto* patience = new QTimer{this};
+    patience->setSingleShot(true);
+    connect(patience, &QTimer::timeout, searching, &QWidget::show);
+    const auto update = [=, this] {
+        for (QToolButton* button : steppers)
+            button->setVisible(m_session.selection().picksSpans());
+        follow->setVisible(m_session.isRecording() && !m_canvas->navigator().isFollowing());
+        if (!m_seekJob.isBusy() && !m_canvas->pickJob().isBusy()) {
+            patience->stop();
+            searching->hide();
+        } else if (!patience->isActive()) {
+            patience->start(300);
+        }
+    };
+    connect(&m_session, &SessionModel::selectionChanged, this, update);
+    connect(m_canvas, &Canvas::viewChanged, this, update);
+    connect(&m_seekJob, &JobBase::busyChanged, this, update);
+    connect(&m_canvas->pickJob(), &JobBase::busyChanged, this, update, Qt::QueuedConnection);
+    update();
+    return footer;
+}
+
+std::unique_ptr<Chart> TimelineView::chart() const
+{
+    return std::make_unique<TimelineChart>(*m_canvas);
+}
+
+QStringList TimelineView::completions(const QString& text)
+{
+    if (!m_namesJob.isBusy())
+        learnSpanNames([] {});
+    constexpr qsizetype Most = 200;
+    QStringList names;
+    for (const NameId name : matchingNames(text)) {
+        if (names.size() < Most)
+            names.push_back(toLine(m_session.snapshot()->name(name)));
+    }
+    return names;
+}
+
+void TimelineView::search(const QString& text)
+{
+    if (!text.isEmpty()) {
+        learnSpanNames([this, text] { selectBestMatch(text); });
+        return;
+    }
+    m_namesJob.cancel();
+    Selection selection = m_session.selection();
+    selection.zone.reset();
+    m_session.select(selection);
+}
+
+void TimelineView::findNext()
+{
+    find(Direction::Forward);
+}
+
+void TimelineView::findPrevious()
+{
+    find(Direction::Backward);
+}
+
+void TimelineView::showDetails()
+{
+    m_drawer->present(m_session.snapshot());
+    layout()->activate();
+}
+
+void TimelineView::updateNotice()
+{
+    const Snapshot& snapshot = *m_session.snapshot();
+    QStringList sentences;
+    if (!m_session.isRecording() && snapshot.tracksWith(Role::Zones).empty() &&
+        snapshot.tracksWith(Role::Frames).empty())
+        sentences
+            << "This program has no zones, so only its threads and counters show. To mark its work, include "
+               "<code>&lt;dwell/dwell.h&gt;</code> and start a block with <code>DWELL_ZONE(\"name\");</code>";
+    if (snapshot.info().state == SessionState::Interrupted)
+        sentences << "The recording was interrupted: the timeline ends with the last data saved, at " +
+                         toQString(formatDuration(double(snapshot.range().length()))) + ".";
+    m_notice->setText(sentences.join("<br>"));
+    m_notice->setVisible(!sentences.isEmpty());
+}
+
+void TimelineView::find(Direction direction)
+{
+    if (!m_session.selection().picksSpans()) {
+        emit message("Search for a zone first, or select some in Latency.");
+        return;
+    }
+    // From the current span while it is in view, and otherwise from the edge of the view.
+    const TimeRange view = m_canvas->navigator().view();
+    const std::optional<Hit>& current = m_canvas->current();
+    const bool hasStart = current && current->kind == Hit::Span && view.overlaps(current->range);
+    const Found from = hasStart ? current->span : std::nullopt;
+    seek([snapshot = m_session.snapshot(), selection = m_session.selection(), view, from,
+          direction](std::stop_token stop) {
+        Selection ahead = selection;
+        if (!from)
+            ahead.range = selection.rangeOrAll().clippedTo(direction == Direction::Forward
+                                                               ? TimeRange{view.begin, Forever}
+                                                               : TimeRange{-Forever, view.end});
+        const Found found = findSpan(*snapshot, ahead, from, direction, stop);
+        return found ? found : findSpan(*snapshot, selection, {}, direction, stop);
+    });
+}
+
+void TimelineView::findLongest()
+{
+    seek([snapshot = m_session.snapshot(), selection = m_session.selection()](std::stop_token stop) -> Found {
+        for (const Role role : {Role::Zones, Role::Frames}) {
+            if (const std::vector<SpanRef> longest = longestSpans(*snapshot, selection, role, 1, stop);
+                !longest.empty())
+                return longest.front();
+        }
+        return std::nullopt;
+    });
+}
+
+void TimelineView::showSelection()
+{
+    const Selection& selection = m_session.selection();
+    if (selection.picksSpans()) {
+        findLongest();
+        return;
+    }
+    if (selection.range)
+        m_canvas->jump([&](Navigator& navigator) { navigator.fit(*selection.range); });
+    if (!selection.threads.empty()) {
+        const SectionId first{SectionId::Thread, indexOf(selection.threads.front())};
+        m_canvas->reveal(first);
+        const TimeRange life = lifetimeOf(*m_session.snapshot(), first);
+        const TimeRange view = m_canvas->navigator().view();
+        if (!selection.range && life.clippedTo(view).length() < view.length() / 200)
+            m_canvas->jump([&](Navigator& navigator) { navigator.reveal(life); });
+    }
+}
+
+void TimelineView::seek(Job<Found>::Work work)
+{
+    m_seekJob.restart(std::move(work), [this](const Found& found) {
+        if (found)
+            m_canvas->goTo(hitOf(*m_session.snapshot(), *found));
+        else
+            emit message("No finished zone or frame matches the selection.");
+    });
+}
+
+void TimelineView::learnSpanNames(const std::function<void()>& then)
+{
+    if (m_namedSnapshot.lock() == m_session.snapshot()) {
+        then();
+        return;
+    }
+    const auto work = [snapshot = m_session.snapshot()](std::stop_token stop) {
+        std::vector<bool> isSpanName(snapshot->catalog().names.size());
+        for (const Role role : {Role::Zones, Role::Frames}) {
+            for (const SpanStatistics& statistics : spanStatistics(*snapshot, {}, role, stop))
+                isSpanName[indexOf(statistics.name)] = true;
+        }
+        return isSpanName;
+    };
+    m_namesJob.restart(work, [this, then, snapshot = m_session.snapshot()](std::vector<bool> isSpanName) {
+        m_isSpanName = std::move(isSpanName);
+        m_namedSnapshot = snapshot;
+        then();
+    });
+}
+
+void TimelineView::selectBestMatch(const QString& text)
+{
+    const std::vector<NameId> names = matchingNames(text);
+    if (names.empty()) {
+        emit message("No zone or frame has “" + text + "” in its name.");
+        return;
+    }
+    Selection selection = m_session.selection();
+    if (std::exchange(selection.zone, names.front()) != names.front()) {
+        selection.durations.reset();
+        m_session.select(selection);
+    }
+    findNext();
+}
+
+std::vector<NameId> TimelineView::matchingNames(const QString& text) const
+{
+    const Snapshot& snapshot = *m_session.snapshot();
+    std::vector<std::tuple<int, qsizetype, NameId>> matches;
+    for (std::size_t index = 1; index < snapshot.catalog().names.size(); ++index) {
+        const QString name = toLine(snapshot.name(NameId(index)));
+        const qsizetype place = name.indexOf(text, 0, Qt::CaseInsensitive);
+        if (place >= 0 && (index >= m_isSpanName.size() || m_isSpanName[index]))
+            matches.emplace_back(name == text ? 0 : place == 0 ? 1 : 2, name.size(), NameId(index));
+    }
+    std::ranges::sort(matches);
+    std::vector<NameId> names;
+    std::ranges::transform(matches, std::back_inserter(names),
+                           [](const auto& match) { return std::get<NameId>(match); });
+    return names;
+}
+
+std::unique_ptr<Chart> makeTimelineChart(SnapshotPtr data, const Selection& selection)
+{
+    return std::make_unique<TimelineChart>(std::move(data), selection);
+}
+
+} // namespace dwell
