@@ -46,6 +46,42 @@ Nanos shortestSelected(const Selection& selection)
     return selection.durations ? selection.durations->begin : 0;
 }
 
+// Rules out parts of a lane whose digest lacks the selected name. A name mostly keeps to a few depths, so
+// this spares decoding the rest.
+class NameSieve {
+public:
+    NameSieve(const Snapshot& data, const Selection& selection, LaneId lane, std::size_t partCount)
+        : m_data{data},
+          m_lane{lane},
+          m_name{selection.zone.value_or(NameId::None)},
+          m_isWorthwhile{selection.zone && partCount > FewParts}
+    {
+    }
+
+    // The part must lie in one chunk.
+    bool mayHold(IndexRange part)
+    {
+        if (m_isWorthwhile && part.first / DigestSize != m_block) {
+            m_block = part.first / DigestSize;
+            const std::optional<Digest> digest = m_data.store().digest(m_lane, m_block);
+            const bool lacksName =
+                digest && std::ranges::count(digest->entries, m_name, &Digest::Entry::name) == 0;
+            m_absentUntil = lacksName ? m_block * DigestSize + digest->eventCount : 0;
+        }
+        return part.last > m_absentUntil;
+    }
+
+private:
+    static constexpr std::size_t FewParts = 4; // about as cheap to read as a digest
+
+    const Snapshot& m_data;
+    LaneId m_lane;
+    NameId m_name;
+    bool m_isWorthwhile;
+    std::int64_t m_block = -1;
+    std::int64_t m_absentUntil = 0;
+};
+
 // Calls visit(slice, index) for the selected spans in one part of a lane.
 template <typename Visit>
 void forEachSelected(const Snapshot& data, const Selection& selection, LaneId lane, IndexRange part,
@@ -126,7 +162,10 @@ std::optional<SpanRef> findSpan(const Snapshot& data, const Selection& selection
         std::vector<IndexRange> parts = mayLastAtLeast(data, lane, indexes, shortestSelected(selection));
         if (!forward)
             std::ranges::reverse(parts);
+        NameSieve sieve{data, selection, lane, parts.size()};
         for (const IndexRange part : parts) {
+            if (!sieve.mayHold(part))
+                continue;
             forEachSelected(data, selection, lane, part, stop, [&](const Slice& slice, std::size_t index) {
                 const SpanRef span = refTo(lane, slice, index);
                 if ((!from || precedes(*from, span)) && (!best || precedes(span, *best)))
@@ -161,7 +200,11 @@ std::vector<SpanRef> longestSpans(const Snapshot& data, const Selection& selecti
         const IndexRange indexes = startingIn(data, lane, selection.rangeOrAll());
         for (std::int64_t first = indexes.first; first < indexes.last; first += DigestSize) {
             const IndexRange block{first, std::min(first + DigestSize, indexes.last)};
-            for (const IndexRange part : mayLastAtLeast(data, lane, block, bar())) {
+            const std::vector<IndexRange> parts = mayLastAtLeast(data, lane, block, bar());
+            NameSieve sieve{data, selection, lane, parts.size()};
+            for (const IndexRange part : parts) {
+                if (!sieve.mayHold(part))
+                    continue;
                 forEachSelected(data, selection, lane, part, stop,
                                 [&](const Slice& slice, std::size_t index) {
                                     if (slice.events.duration(index) < bar())
@@ -184,7 +227,11 @@ std::vector<TimeRange> selectedStretches(const Snapshot& data, const Selection& 
 {
     std::vector<TimeRange> stretches;
     const IndexRange indexes = overlapping(data, lane, window.clippedTo(selection.rangeOrAll()));
-    for (const IndexRange part : mayLastAtLeast(data, lane, indexes, shortestSelected(selection))) {
+    const std::vector<IndexRange> parts = mayLastAtLeast(data, lane, indexes, shortestSelected(selection));
+    NameSieve sieve{data, selection, lane, parts.size()};
+    for (const IndexRange part : parts) {
+        if (!sieve.mayHold(part))
+            continue;
         forEachSelected(data, selection, lane, part, stop, [&](const Slice& slice, std::size_t index) {
             if (stretches.empty() || slice.events.starts[index] - stretches.back().end >= grain)
                 stretches.push_back({slice.events.starts[index], 0});
