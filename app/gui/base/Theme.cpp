@@ -19,7 +19,7 @@ Theme themeOn(const QColor& background, const QColor& text)
     theme.series = pick(0x4c7fb8, 0x6f9fd2);
     theme.running = pick(0x3f9e57, 0x4cb067);
     theme.runnable = pick(0xeba421, 0xe8a733);
-    theme.sleeping = mix(background, text, 0.14);
+    theme.sleeping = mix(background, text, theme.isDark ? 0.22 : 0.15);
     theme.unknown = mix(background, text, 0.5);
     return theme;
 }
@@ -49,6 +49,11 @@ QColor Theme::spanColor(std::string_view name) const
     const int shade = int((hash >> 32) % 3);
     return (isDark ? QColor::fromHsl(hue, 84, 80 + shade * 9) : QColor::fromHsl(hue, 112, 174 + shade * 10))
         .toRgb();
+}
+
+QColor Theme::lineColor(std::string_view name) const
+{
+    return QColor::fromHsl(spanColor(name).hslHue(), 130, isDark ? 160 : 105).toRgb();
 }
 
 QColor mix(const QColor& from, const QColor& to, double share)

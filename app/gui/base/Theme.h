@@ -32,6 +32,8 @@ struct Theme {
 
     // The same for a name in every session. `text` is readable on it.
     QColor spanColor(std::string_view name) const;
+    // Of the same hue, and strong enough for a thin line.
+    QColor lineColor(std::string_view name) const;
     // For what is unknown or lost.
     QBrush hatch() const { return {unknown, Qt::BDiagPattern}; }
 };

@@ -135,11 +135,13 @@ void Canvas::setCurrent(const std::optional<Hit>& hit)
     emit currentChanged();
 }
 
-void Canvas::goTo(const Hit& hit)
+void Canvas::goTo(const Hit& hit, bool mayZoom)
 {
     // The drawer may open and take some of the height, so this comes first.
     setCurrent(hit);
-    jump([&](Navigator& navigator) { navigator.reveal(hit.range); });
+    jump([&](Navigator& navigator) {
+        navigator.reveal(mayZoom ? hit.range : TimeRange{hit.range.begin, hit.range.begin});
+    });
     reveal(hit.section, hit.span && !hit.isState() ? std::optional{hit.span->lane} : std::nullopt);
 }
 

@@ -44,7 +44,7 @@ public:
     const std::optional<Hit>& current() const { return m_current; }
     void setCurrent(const std::optional<Hit>& hit);
     // Makes it current and brings it into view.
-    void goTo(const Hit& hit);
+    void goTo(const Hit& hit, bool mayZoom = true);
     void reveal(SectionId section, std::optional<LaneId> lane = {});
 
     void setHovered(const std::optional<Hit>& hit);

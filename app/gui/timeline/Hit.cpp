@@ -196,8 +196,12 @@ void describeEvent(Details& details, const Snapshot& data, const Hit& hit)
         return;
     if (event.value != NoValue)
         facts.push_back({"Value", formatCount(event.value)});
-    if (event.tag != NameId::None)
-        facts.push_back({"Tag", data.name(event.tag)});
+    // A tag covers the zones inside its own.
+    std::optional<Hit> tagged = hit;
+    while (tagged && tagged->span->event.tag == NameId::None)
+        tagged = parentOf(data, *tagged);
+    if (tagged)
+        facts.push_back({"Tag", data.name(tagged->span->event.tag)});
     if (const std::optional<Hit> parent = parentOf(data, hit))
         facts.push_back({"Parent", titleOf(data, *parent)});
 }

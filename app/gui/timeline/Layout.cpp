@@ -9,7 +9,7 @@ namespace dwell::timeline {
 namespace {
 
 // In logical pixels.
-constexpr double NarrowestWideBox = 3;
+constexpr double NarrowestWideBox = 5;
 constexpr double NarrowestCaption = 60;
 
 void addBox(std::vector<Box>& boxes, const Summary& cell, Box::Kind kind, const Viewport& viewport)
@@ -61,8 +61,14 @@ void markOutliers(RowLayout& layout)
         std::nth_element(longest.begin(), last, usual, std::greater{});
         least = std::max(least, *last);
     }
+    // Next to a namesake that is plainly longer, a mark would mislead.
+    const auto hasWideNamesake = [&](const Box& box) {
+        return std::ranges::any_of(layout.boxes, [&](const Box& other) {
+            return other.kind == Box::Wide && other.name == box.name;
+        });
+    };
     for (Box& box : layout.boxes)
-        box.isOutlier = box.kind == Box::Narrow && box.longest >= least;
+        box.isOutlier = box.kind == Box::Narrow && box.longest >= least && !hasWideNamesake(box);
 }
 
 void layOutEvents(RowLayout& layout, const Snapshot& data, const Viewport& viewport, double scale)

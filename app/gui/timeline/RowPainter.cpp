@@ -15,11 +15,11 @@ struct Inks {
     Inks(const Theme& theme, const QColor& color, bool isDimmed)
     {
         const auto shade = [&](const QColor& full) {
-            return (isDimmed ? mix(mix(full, theme.unknown, 0.5), theme.background, 0.72) : full).rgb();
+            return (isDimmed ? mix(mix(full, theme.unknown, 0.5), theme.background, 0.66) : full).rgb();
         };
         body = shade(color);
-        pale = shade(mix(theme.background, color, 0.62));
-        deep = shade(mix(color, theme.text, 0.17));
+        pale = shade(mix(theme.background, color, 0.55));
+        deep = shade(mix(color, theme.text, 0.1));
     }
 };
 
@@ -228,14 +228,14 @@ private:
         room.adjust(m_look.px(3), 0, -m_look.px(3), 0);
         if (room.width() < m_look.textHeight * 2)
             return;
-        const QColor& color = isDimmed ? m_theme.unknown : m_theme.text;
+        const QColor& color = isDimmed ? m_theme.mutedText : m_theme.text;
         room.setLeft(room.left() + m_surface.text(room, m_data.name(box.name), {color}) + m_look.px(8));
         if (room.width() < m_look.textHeight * 4)
             return;
         const std::string note =
             box.kind == Box::Unfinished ? "unfinished" : formatDuration(double(box.longest));
         if (m_surface.widthOf(note) <= room.width())
-            m_surface.text(room, note, {mix(color, inksOf(box.name, isDimmed).body, 0.3)});
+            m_surface.text(room, note, {mix(color, inksOf(box.name, isDimmed).body, isDimmed ? 0 : 0.3)});
     }
 
     void paintMessages()
@@ -277,10 +277,9 @@ private:
     {
         const RowLayout& layout = *m_layout;
         const bool isNamed = layout.row.track && m_data.track(*layout.row.track).role == Role::Plot;
-        const QColor line =
-            layout.unit == Unit::Percent ? m_theme.running
-            : isNamed ? mix(m_theme.spanColor(nameOf(m_data, layout.section.id)), m_theme.text, 0.35)
-                      : m_theme.series;
+        const QColor line = layout.unit == Unit::Percent ? m_theme.running
+                            : isNamed ? m_theme.lineColor(nameOf(m_data, layout.section.id))
+                                      : m_theme.series;
         const QRgb area = mix(m_theme.background, line, 0.28).rgb();
         const auto yOf = [&](double value) {
             // Halves, because the difference of two finite levels need not be finite.

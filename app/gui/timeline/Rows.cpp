@@ -66,7 +66,7 @@ public:
         for (const Role wanted : MainRoles) {
             for (const TrackId track : tracks) {
                 if (role(track) == wanted)
-                    addTrack(track, 1, m_line * 7 / 4);
+                    addTrack(track, 1, m_line * 2);
             }
         }
         for (const ThreadId thread : threads)
@@ -161,7 +161,7 @@ private:
                 if (!isOpen)
                     return;
             }
-            addTrack(track, 2, m_line * 7 / 4);
+            addTrack(track, 2, m_line * 2);
         }
     }
 

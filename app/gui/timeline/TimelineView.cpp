@@ -280,7 +280,7 @@ void TimelineView::updateNotice()
     m_notice->setVisible(!sentences.isEmpty());
 }
 
-void TimelineView::find(Direction direction)
+void TimelineView::find(Direction direction, bool mayZoom)
 {
     if (!m_session.selection().picksSpans()) {
         emit message("Search for a zone first, or select some in Latency.");
@@ -291,16 +291,18 @@ void TimelineView::find(Direction direction)
     const std::optional<Hit>& current = m_canvas->current();
     const bool hasStart = current && current->kind == Hit::Span && view.overlaps(current->range);
     const Found from = hasStart ? current->span : std::nullopt;
-    seek([snapshot = m_session.snapshot(), selection = m_session.selection(), view, from,
-          direction](std::stop_token stop) {
-        Selection ahead = selection;
-        if (!from)
-            ahead.range = selection.rangeOrAll().clippedTo(direction == Direction::Forward
-                                                               ? TimeRange{view.begin, Forever}
-                                                               : TimeRange{-Forever, view.end});
-        const Found found = findSpan(*snapshot, ahead, from, direction, stop);
-        return found ? found : findSpan(*snapshot, selection, {}, direction, stop);
-    });
+    seek(
+        [snapshot = m_session.snapshot(), selection = m_session.selection(), view, from,
+         direction](std::stop_token stop) {
+            Selection ahead = selection;
+            if (!from)
+                ahead.range = selection.rangeOrAll().clippedTo(direction == Direction::Forward
+                                                                   ? TimeRange{view.begin, Forever}
+                                                                   : TimeRange{-Forever, view.end});
+            const Found found = findSpan(*snapshot, ahead, from, direction, stop);
+            return found ? found : findSpan(*snapshot, selection, {}, direction, stop);
+        },
+        mayZoom);
 }
 
 void TimelineView::findLongest()
@@ -334,11 +336,11 @@ void TimelineView::showSelection()
     }
 }
 
-void TimelineView::seek(Job<Found>::Work work)
+void TimelineView::seek(Job<Found>::Work work, bool mayZoom)
 {
-    m_seekJob.restart(std::move(work), [this](const Found& found) {
+    m_seekJob.restart(std::move(work), [this, mayZoom](const Found& found) {
         if (found)
-            m_canvas->goTo(hitOf(*m_session.snapshot(), *found));
+            m_canvas->goTo(hitOf(*m_session.snapshot(), *found), mayZoom);
         else
             emit message("No finished zone or frame matches the selection.");
     });
@@ -373,11 +375,14 @@ void TimelineView::selectBestMatch(const QString& text)
         return;
     }
     Selection selection = m_session.selection();
-    if (std::exchange(selection.zone, names.front()) != names.front()) {
+    const bool isRepeat = std::exchange(selection.zone, names.front()) == names.front();
+    if (!isRepeat) {
         selection.durations.reset();
         m_session.select(selection);
+        m_canvas->setCurrent({});
     }
-    findNext();
+    // A new search keeps the zoom, to show where all the matches lie.
+    find(Direction::Forward, isRepeat);
 }
 
 std::vector<NameId> TimelineView::matchingNames(const QString& text) const

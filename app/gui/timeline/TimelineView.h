@@ -31,7 +31,7 @@ public:
     QStringList completions(const QString& text);
 
 public slots:
-    // Selects the spans with the best matching name and goes to one. The same text again goes to the next,
+    // Selects the spans with the best matching name and marks one. The same text again goes to the next,
     // and an empty text drops the name from the selection.
     void search(const QString& text);
     void findNext();
@@ -47,10 +47,10 @@ private:
     QLayout* makeFooter();
     void showDetails();
     void updateNotice();
-    void find(Direction direction);
+    void find(Direction direction, bool mayZoom = true);
     void findLongest();
     void showSelection();
-    void seek(Job<Found>::Work work);
+    void seek(Job<Found>::Work work, bool mayZoom = true);
     void learnSpanNames(const std::function<void()>& then);
     void selectBestMatch(const QString& text);
     std::vector<NameId> matchingNames(const QString& text) const;
