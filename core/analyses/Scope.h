@@ -22,6 +22,6 @@ Selection resolveSelection(const Snapshot& data, const SelectionRequest& request
 std::string describeScope(const Snapshot& data, const Selection& selection);
 
 // "worker-1 (4211)".
-std::string describeThread(const Snapshot& data, ThreadId thread);
+std::string describeThread(const Snapshot& data, ThreadId id);
 
 } // namespace dwell

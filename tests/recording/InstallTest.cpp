@@ -17,7 +17,8 @@ class InstallTest : public QObject {
     {
         const QString setUp = R"sh(cd "$2" && export PKG_CONFIG_PATH="$PWD/moved/lib/pkgconfig" &&
             strict="-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror" && )sh";
-        return run("sh", {"-ec", setUp + script, "sh", DWELL_SOURCE_DIR "/tests/consumer", m_folder.path()});
+        return run("sh", {"-ec", setUp + script, "sh", QString{DWELL_SOURCE_DIR} + "/tests/consumer",
+                          m_folder.path()});
     }
 
     void checkConsumer(const QString& command)

@@ -140,7 +140,7 @@ static void scribble(unsigned seed)
     for (int round = 0; round < 3000; ++round) {
         const off_t area = round % 3 == 0 ? 0 : round % 3 == 1 ? slots : DWELL_POOL_OFFSET;
         const off_t size = round % 3 == 0 ? 256 : round % 3 == 1 ? 1024 : 65536;
-        const int32_t noise = rand_r(&seed) % 2 ? rand_r(&seed) % 4096 * 16 : rand_r(&seed) - rand_r(&seed);
+        const int32_t noise = rand_r(&seed) % 2 ? rand_r(&seed) % 4096 * 16 : rand_r(&seed) - RAND_MAX / 2;
         if (pwrite(file, &noise, sizeof noise, area + rand_r(&seed) % size / 4 * 4) < 0)
             abort();
         if (round % 50 == 0)

@@ -45,7 +45,7 @@ static struct dwell_slot* claim_slot(void)
 
 static void hold_for_life(struct dwell_slot* slot)
 {
-    pthread_mutex_t* mutex = (pthread_mutex_t*)(void*)slot->alive;
+    pthread_mutex_t* mutex = (pthread_mutex_t*)slot->alive;
     pthread_mutexattr_t attributes;
     pthread_mutexattr_init(&attributes);
     pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);

@@ -16,12 +16,12 @@ enum { RECORD = sizeof(struct dwell_record) };
 
 static inline struct dwell_record* record_at(uint32_t position)
 {
-    return (struct dwell_record*)(void*)(dwell_pool + position);
+    return (struct dwell_record*)(dwell_pool + position);
 }
 
 static inline struct dwell_block* block_of(uint32_t position)
 {
-    return (struct dwell_block*)(void*)record_at(dwell_block_at(position) * DWELL_BLOCK_SIZE);
+    return (struct dwell_block*)record_at(dwell_block_at(position) * DWELL_BLOCK_SIZE);
 }
 
 static inline uint32_t tag_of(enum dwell_kind kind, uint32_t depth, uint32_t name)

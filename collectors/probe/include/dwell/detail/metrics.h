@@ -7,9 +7,9 @@
 
 #ifdef __cplusplus
 extern "C" {
-#define DWELL_POINTER_(type, pointer) reinterpret_cast<type*>(pointer)
+#define DWELL_POINTER_(type, pointer) (reinterpret_cast<type>(pointer))
 #else
-#define DWELL_POINTER_(type, pointer) ((type*)(pointer))
+#define DWELL_POINTER_(type, pointer) ((type)(pointer))
 #endif
 
 /* The default model calls a function for each access. Only glibc allows this one in a library that is loaded
@@ -82,7 +82,7 @@ DWELL_INLINE_ int32_t* dwell_chain_(struct dwell_cell_table* table, uint64_t sit
 
 DWELL_INLINE_ struct dwell_cell* dwell_cell_at_(struct dwell_cell_table* table, int32_t offset)
 {
-    return DWELL_POINTER_(struct dwell_cell, DWELL_POINTER_(uint64_t, table) + offset);
+    return DWELL_POINTER_(struct dwell_cell*, DWELL_POINTER_(uint64_t*, table) + offset);
 }
 
 /* Only this thread adds to a cell, so plain stores will do. A 32-bit CPU must not split them. */
