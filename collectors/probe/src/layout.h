@@ -86,6 +86,10 @@ enum {
     DWELL_MARKS_OFF = 8, /* frames, plots and messages */
 };
 
+/* Padding that the compiler adds would differ between 32-bit and 64-bit processes. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wpadded"
+
 struct dwell_record {
     uint64_t time;
     uint32_t tag;
@@ -121,7 +125,8 @@ struct dwell_slot {
     uint32_t has_table; /* whether the table block has been cleared for this epoch */
     uint32_t state;
     uint32_t cell_count; /* written after the cell */
-    uint64_t dropped;    /* events, in this epoch */
+    uint32_t padding;
+    uint64_t dropped; /* events, in this epoch */
     uint64_t too_deep;
     uint64_t losing_since; /* 0 once a loss record has been written */
     uint64_t entered;      /* CLOCK_MONOTONIC when the thread joined this epoch */
@@ -175,6 +180,8 @@ struct dwell_arena {
     uint32_t name_buckets[DWELL_NAME_BUCKETS]; /* ids, by hash */
     char names[DWELL_NAME_BYTES];              /* each ends in 0; ids start at 1 */
 };
+
+#pragma GCC diagnostic pop
 
 /* A multiple of every page size. */
 enum { DWELL_POOL_OFFSET = (sizeof(struct dwell_arena) + 0xffff) & ~0xffffUL };

@@ -9,7 +9,10 @@
 #define DWELL_KEY_(key) uint64_t((key)) /* a number or a pointer */
 #else
 #define DWELL_CAST_(type, value) ((type)(value))
-#define DWELL_KEY_(key) ((uint64_t)(key))
+/* A pointer, which is of class 5, goes by way of an integer of its own size. */
+#define DWELL_KEY_(key)                                                                                      \
+    ((uint64_t)(__typeof__(__builtin_choose_expr(__builtin_classify_type(key) == 5, (uintptr_t)0,            \
+                                                 (uint64_t)0)))(key))
 #endif
 
 #if __has_attribute(noplt)
