@@ -20,16 +20,15 @@ PolledProcess::PolledProcess(const ThreadBuilders& builders, int pid, const Task
                              Nanos earliestStart)
     : m_builders{builders},
       m_pid{pid},
-
+      m_id{
+          builders.session.thread(m_threads.emplace_back(m_builders, pid, pid, earliestStart, stat.name).id())
+              .process},
       m_statFile{procPath(pid, "stat")},
       m_ioFile{procPath(pid, "io")},
       m_stat{stat},
       m_counters{builders.session, m_id},
       m_readAt{earliestStart}
 {
-    m_id =
-        builders.session.thread(m_threads.emplace_back(m_builders, pid, pid, earliestStart, stat.name).id())
-            .process;
     if (clockid_t clock{}; ::clock_getcpuclockid(pid, &clock) == 0)
         m_clock = clock;
     if (!builders.session.process(m_id).parent)

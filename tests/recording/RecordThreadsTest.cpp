@@ -227,6 +227,12 @@ lines' "$(printf 'bad\377')")script";
         VERIFY_NEAR(totalOf(*data, Role::Running, first), 100 * Millisecond, 5 * Millisecond);
         VERIFY_NEAR(totalOf(*data, Role::Running, second), 300 * Millisecond, 15 * Millisecond);
         VERIFY_NEAR(totalOf(*data, Role::TotalCpu), 400 * Millisecond, 20 * Millisecond);
+        for (const ThreadId thread : {first, second}) {
+            const auto roleOf = [&](TrackId track) { return data->track(track).role; };
+            QCOMPARE(
+                std::ranges::count(data->tracksOf(data->thread(thread).process), Role::ProcessCpu, roleOf),
+                1);
+        }
     }
 
     void followsExecFromAnyThread_data() { addUserRows(); }
