@@ -2,6 +2,8 @@
 
 #include <QPalette>
 
+#include <array>
+
 namespace dwell {
 namespace {
 
@@ -22,6 +24,20 @@ Theme themeOn(const QColor& background, const QColor& text)
     theme.sleeping = mix(background, text, theme.isDark ? 0.22 : 0.15);
     theme.unknown = mix(background, text, 0.5);
     return theme;
+}
+
+constexpr int Shades = 3;
+
+// Every hue but red.
+std::vector<QRgb> spanPalette(bool isDark)
+{
+    std::vector<QRgb> colors;
+    for (int hue = 24; hue < 320; ++hue) {
+        for (int shade = 0; shade < Shades; ++shade)
+            colors.push_back(
+                QColor::fromHsl(hue, isDark ? 84 : 112, isDark ? 80 + shade * 9 : 174 + shade * 10).rgb());
+    }
+    return colors;
 }
 
 } // namespace
@@ -45,10 +61,9 @@ QColor Theme::spanColor(std::string_view name) const
         hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001b3;
     hash = (hash ^ (hash >> 32)) * 0x9e3779b97f4a7c15;
 
-    const int hue = 24 + int((hash >> 40) % 296); // leaves out red
-    const int shade = int((hash >> 32) % 3);
-    return (isDark ? QColor::fromHsl(hue, 84, 80 + shade * 9) : QColor::fromHsl(hue, 112, 174 + shade * 10))
-        .toRgb();
+    static const std::array palettes{spanPalette(false), spanPalette(true)};
+    const std::vector<QRgb>& colors = palettes[isDark ? 1 : 0];
+    return colors[(hash >> 40) % (colors.size() / Shades) * Shades + (hash >> 32) % Shades];
 }
 
 QColor Theme::lineColor(std::string_view name) const

@@ -307,7 +307,11 @@ void Canvas::paintEvent(QPaintEvent*)
             m_image = QImage{deviceSize(), QImage::Format_RGB32};
         QPainter painter{&m_image};
         Surface surface{painter, m_look, m_texts, &m_image};
+        m_texts.beginFrame();
         paintScene(surface, m_scene);
+        m_isImageStale = m_texts.isFrameIncomplete();
+        if (m_isImageStale)
+            QMetaObject::invokeMethod(viewport(), qOverload<>(&QWidget::update), Qt::QueuedConnection);
     }
 
     QPainter painter{viewport()};

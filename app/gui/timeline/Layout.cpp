@@ -198,7 +198,15 @@ void layOutRate(RowLayout& layout, const Snapshot& data, const Viewport& viewpor
         addAmounts(data, track, viewport.range, buckets);
     const double factor = (isLoad ? 100.0 : double(Second)) * bucketCount / double(viewport.range.length()) /
                           double(tracks.size());
-    for (int column = layout.alive.left; column < layout.alive.right; ++column) {
+    // While recording, the load after the last poll is not known yet.
+    int end = layout.alive.right;
+    if (role == Role::CpuBusy && data.info().state != SessionState::Complete) {
+        TimeRange polled{data.range().begin, data.range().begin};
+        for (const TrackId track : data.tracksWith(Role::CpuBusy))
+            polled.end = std::max(polled.end, data.lane(data.lanesOf(track).front()).total.end);
+        end = viewport.runOf(polled).right;
+    }
+    for (int column = layout.alive.left; column < end; ++column) {
         const double rate = buckets[std::size_t(column * bucketCount / viewport.columns)] * factor;
         addStep(layout.steps, {{column, column + 1}, rate, rate});
         layout.ceiling = std::max(layout.ceiling, rate);

@@ -1,5 +1,6 @@
 #include "app/gui/timeline/RowPainter.h"
 
+#include <array>
 #include <functional>
 #include <unordered_map>
 
@@ -96,7 +97,8 @@ public:
           m_theme{surface.theme()},
           m_scene{scene},
           m_data{*scene.data},
-          m_hair{int(m_look.scale)}
+          m_hair{int(m_look.scale)},
+          m_inksByName(m_data.catalog().names.size() * 2)
     {
     }
 
@@ -128,11 +130,14 @@ private:
 
     const Inks& inksOf(NameId name, bool isDimmed)
     {
-        const std::size_t key = indexOf(name) * 2 + std::size_t(isDimmed);
-        auto found = m_inks.find(key);
-        if (found == m_inks.end())
-            found = m_inks.try_emplace(key, m_theme, m_theme.spanColor(m_data.name(name)), isDimmed).first;
-        return found->second;
+        const Inks*& inks = m_inksByName[indexOf(name) * 2 + std::size_t(isDimmed)];
+        if (!inks) {
+            const QColor color = m_theme.spanColor(m_data.name(name));
+            inks = &m_inksByColor[isDimmed ? 1 : 0]
+                        .try_emplace(color.rgb(), m_theme, color, isDimmed)
+                        .first->second;
+        }
+        return *inks;
     }
 
     void paintLifetime()
@@ -229,12 +234,15 @@ private:
         if (room.width() < m_look.textHeight * 2)
             return;
         const QColor& color = isDimmed ? m_theme.mutedText : m_theme.text;
-        room.setLeft(room.left() + m_surface.text(room, m_data.name(box.name), {color}) + m_look.px(8));
+        const std::string& name = m_data.name(box.name);
+        if (!m_surface.canLabelNow(name, room.width()))
+            return;
+        room.setLeft(room.left() + m_surface.text(room, name, {color}) + m_look.px(8));
         if (room.width() < m_look.textHeight * 4)
             return;
         const std::string note =
             box.kind == Box::Unfinished ? "unfinished" : formatDuration(double(box.longest));
-        if (m_surface.widthOf(note) <= room.width())
+        if (m_surface.canLabelNow(note, room.width()) && m_surface.widthOf(note) <= room.width())
             m_surface.text(room, note, {mix(color, inksOf(box.name, isDimmed).body, isDimmed ? 0 : 0.3)});
     }
 
@@ -310,7 +318,8 @@ private:
     const Scene& m_scene;
     const Snapshot& m_data;
     int m_hair;
-    std::unordered_map<std::size_t, Inks> m_inks;
+    std::vector<const Inks*> m_inksByName;
+    std::array<std::unordered_map<QRgb, Inks>, 2> m_inksByColor;
 
     const RowLayout* m_layout = nullptr;
     int m_top = 0; // of the row without its margins

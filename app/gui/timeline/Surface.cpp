@@ -12,6 +12,18 @@ namespace {
 
 constexpr int AnyWidth = 1 << 20;
 
+// Whole letters, so that a box that grows by a pixel keeps its label.
+int roundedRoom(const QFont& font, int room)
+{
+    const int letter = font.pixelSize() * 2 / 3;
+    return std::max(room, 0) / letter * letter;
+}
+
+int variantOf(const QFont& font, int room)
+{
+    return room * 2 + int(font.bold());
+}
+
 } // namespace
 
 Look::Look(const Theme& colors, const QFont& baseFont, double devicePixelRatio)
@@ -27,26 +39,46 @@ Look::Look(const Theme& colors, const QFont& baseFont, double devicePixelRatio)
 TextCache::Entry TextCache::fitted(std::string_view text, const QFont& font, int room)
 {
     const Entry whole = entry(text, font, AnyWidth);
-    const int letter = font.pixelSize() * 2 / 3;
-    return whole.width <= room ? whole : entry(text, font, std::max(room, 0) / letter * letter);
+    return whole.width <= room ? whole : entry(text, font, roundedRoom(font, room));
+}
+
+void TextCache::beginFrame()
+{
+    m_allowance = 250;
+    m_isFrameIncomplete = false;
+    // More than the largest screen shows, or a picture would never be complete.
+    if (m_entries.size() > 60'000)
+        m_entries.clear();
+}
+
+bool TextCache::canFitNow(std::string_view text, const QFont& font, int room)
+{
+    if (m_allowance > 0)
+        return true;
+    const Entry* whole = find(text, font, AnyWidth);
+    const bool isReady = whole && (whole->width <= room || find(text, font, roundedRoom(font, room)));
+    m_isFrameIncomplete |= !isReady;
+    return isReady;
+}
+
+const TextCache::Entry* TextCache::find(std::string_view text, const QFont& font, int room) const
+{
+    const auto found = m_entries.constFind(
+        {QByteArray::fromRawData(text.data(), qsizetype(text.size())), variantOf(font, room)});
+    return found == m_entries.cend() ? nullptr : &*found;
 }
 
 TextCache::Entry TextCache::entry(std::string_view text, const QFont& font, int room)
 {
-    const int variant = room * 2 + int(font.bold());
-    const auto size = qsizetype(text.size());
-    if (const auto found = m_entries.constFind({QByteArray::fromRawData(text.data(), size), variant});
-        found != m_entries.cend())
+    if (const Entry* found = find(text, font, room))
         return *found;
-    if (m_entries.size() > 20'000)
-        m_entries.clear();
-
+    --m_allowance;
     const QFontMetrics metrics{font};
     const QString line =
         room == AnyWidth ? toLine(text) : metrics.elidedText(toLine(text), Qt::ElideMiddle, room);
     Entry made{QStaticText{line}, metrics.horizontalAdvance(line)};
     made.text.setTextFormat(Qt::PlainText);
-    return *m_entries.insert({QByteArray{text.data(), size}, variant}, made);
+    return *m_entries.insert({QByteArray{text.data(), qsizetype(text.size())}, variantOf(font, room)}, made);
 }
 
 Surface::Surface(QPainter& painter, const Look& look, TextCache& texts, QImage* pixels)

@@ -44,10 +44,18 @@ public:
     Entry fitted(std::string_view text, const QFont& font, int room);
     void clear() { m_entries.clear(); }
 
+    // A screen of thousands of new labels fills in over several frames, so that none of them is late.
+    void beginFrame();
+    bool canFitNow(std::string_view text, const QFont& font, int room);
+    bool isFrameIncomplete() const { return m_isFrameIncomplete; }
+
 private:
+    const Entry* find(std::string_view text, const QFont& font, int room) const;
     Entry entry(std::string_view text, const QFont& font, int room);
 
     QHash<std::pair<QByteArray, int>, Entry> m_entries;
+    std::int64_t m_allowance = std::numeric_limits<std::int64_t>::max();
+    bool m_isFrameIncomplete = false;
 };
 
 // The few things that the timeline draws, done in the way that suits the device. Rectangles go straight into
@@ -74,6 +82,7 @@ public:
     // With its base on one side of the rectangle and its tip on the other.
     void triangle(const QRect& rect, Qt::ArrowType direction, const QColor& color);
 
+    bool canLabelNow(std::string_view text, int room) { return m_texts.canFitNow(text, m_look.font, room); }
     int widthOf(std::string_view text, bool isBold = false);
     // Returns the width that it took.
     int text(const QRect& rect, std::string_view text, const TextStyle& style);

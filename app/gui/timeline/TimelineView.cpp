@@ -166,7 +166,11 @@ TimelineView::TimelineView(SessionModel& session, QWidget* parent)
     updateNotice();
 }
 
-TimelineView::~TimelineView() = default;
+TimelineView::~TimelineView()
+{
+    // A widget still gets events while it is being destroyed.
+    delete m_canvas->findChild<Controls*>();
+}
 
 QLayout* TimelineView::makeFooter()
 {
