@@ -57,6 +57,7 @@ RecordingPlan planFor(const RecordOptions& options)
             .follow = options.follow,
             .bufferBytes = options.bufferBytes,
             .highestLevel = levelNamed(options.level),
+            .config = options.config ? std::optional{readAirConfig(*options.config)} : std::nullopt,
             .onFailure = say};
 }
 

@@ -18,7 +18,8 @@ struct RecordOptions {
     std::string directory;
     std::vector<std::string> environment; // NAME=VALUE
     std::optional<std::int64_t> bufferBytes;
-    std::string level = "auto"; // the highest to try: "auto", "tracepoints", "switches" or "proc"
+    std::string level = "auto";        // the highest to try: "auto", "tracepoints", "switches" or "proc"
+    std::optional<std::string> config; // the path of an AIR configuration
     bool quiet = false;
 };
 

@@ -1,3 +1,4 @@
+#include "app/cli/AirHeaderCommand.h"
 #include "app/cli/RecordCommand.h"
 #include "app/cli/ReportCommand.h"
 #include "app/cli/WindowCommands.h"
@@ -71,6 +72,8 @@ CLI::App& addRecord(CLI::App& app, RecordOptions& options)
     record.add_option("--level", options.level, "The highest level of thread states to try")
         ->check(CLI::IsMember({"auto", "tracepoints", "switches", "proc"}))
         ->type_name("");
+    addParsed(record, "--config", options.config, std::identity{}, "FILE",
+              "Groups, buckets, switches and sampling for metrics, in AIR's format");
     record.add_flag("-q,--quiet", options.quiet, "Print only errors");
     record.add_option("command", options.command, "The program and its arguments, after --")->type_name("");
     record.footer("Examples:\n  dwell record -o xz.dwell -- xz -T2 -k big.tar\n  dwell record --pid 4211 "
@@ -105,6 +108,19 @@ CLI::App& addChart(CLI::App& app, ChartOptions& options)
     chart.add_flag("--linear", options.linear, "Linear instead of logarithmic durations in a histogram");
     chart.footer("Example:\n  dwell chart run.dwell histogram --zone decode -o decode.svg");
     return chart;
+}
+
+CLI::App& addAirHeader(CLI::App& app, AirHeaderOptions& options)
+{
+    CLI::App& header =
+        *app.add_subcommand("air-header", "Turn an AIR configuration into the header that dwell-air needs");
+    header.add_option("config", options.config, "The configuration file")->required()->type_name("");
+    header.add_option("-o,--output", options.folder, "Where to write dwell_air_config.h")
+        ->required()
+        ->type_name("FOLDER");
+    header.footer("Example:\n  dwell air-header air.cfg -o generated\n"
+                  "  c++ -I generated main.cpp $(pkg-config --cflags --libs dwell-air)");
+    return header;
 }
 
 // The "--", or the first word that is neither an option nor an option's value.
@@ -142,6 +158,8 @@ int run(int argc, char** argv)
     CLI::App& doctor =
         *app.add_subcommand("doctor", "List the data sources that you can use here, and how to get the rest");
     addFormat(doctor, doctorFormat);
+    AirHeaderOptions airHeaderOptions;
+    const CLI::App& airHeader = addAirHeader(app, airHeaderOptions);
 
     // The target's words bypass CLI11, which would split those that look like [lists].
     if (argc > 1 && std::string_view{argv[1]} == "record") {
@@ -164,6 +182,8 @@ int run(int argc, char** argv)
         return runRecord(recordOptions);
     if (report.parsed())
         runReport(reportOptions);
+    else if (airHeader.parsed())
+        runAirHeader(airHeaderOptions);
     else if (doctor.parsed())
         runDoctor(doctorFormat);
     else if (chart.parsed())

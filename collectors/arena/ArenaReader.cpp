@@ -23,6 +23,9 @@ ArenaReader::ArenaReader(std::unique_ptr<Arena> arena, const Context& context, b
     std::size_t blockBudget = m_arena->blockCount();
     for (dwell_slot& slot : std::span{m_arena->header().slots, m_arena->slotsUsed()})
         discard(*m_arena, slot, load(slot.head), blockBudget);
+    if (context.config)
+        m_config.emplace(*m_arena, *context.config,
+                         takesAll ? AppliedConfig::Afterwards::Keep : AppliedConfig::Afterwards::Restore);
     m_view.openedAt = readBothClocks();
     m_lastCommit = m_intervalStart = m_view.openedAt.time;
     m_arena->openGate(context.clock.has_value());
@@ -143,6 +146,8 @@ void ArenaReader::readNodes()
         std::exchange(m_nodeChanges, changes) == changes)
         return;
     SessionBuilder& builder = m_context.tracks.builder;
+    if (const std::uint32_t period = load(header.period_ms); period != 0)
+        builder.info().facts.try_emplace("period", std::to_string(period) + "ms");
     const auto nameOf = [&](const std::uint32_t& id) {
         return builder.intern(m_arena->name(load(id)).value_or(""));
     };

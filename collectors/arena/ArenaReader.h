@@ -1,5 +1,6 @@
 #pragma once
 
+#include "collectors/arena/AppliedConfig.h"
 #include "collectors/arena/SlotOwners.h"
 #include "collectors/arena/SlotReader.h"
 
@@ -12,6 +13,7 @@ public:
         ProbeTracks& tracks;
         SlotOwners& owners;
         const std::optional<TickClock>& clock;
+        const std::optional<AirConfig>& config;
     };
 
     // `takesAll` says that every process in the arena belongs to the recording.
@@ -52,6 +54,7 @@ private:
     void readNodes();
 
     std::unique_ptr<Arena> m_arena;
+    std::optional<AppliedConfig> m_config;
     Context m_context;
     ArenaView m_view;
     bool m_takesAll;

@@ -30,6 +30,8 @@ public:
         m_clock.emplace(first, readBothClocks(), step);
     }
 
+    void configure(const AirConfig& config) { m_config = config; }
+
     std::optional<Inheritance> prepareLaunch(std::optional<std::int64_t> bufferBytes)
     {
         std::unique_ptr<Arena> created = Arena::create(bufferBytes);
@@ -103,7 +105,7 @@ private:
     Arena& add(std::unique_ptr<Arena> arena, bool takesAll)
     {
         m_known.insert(arena->inode());
-        const ArenaReader::Context context{m_tracks, m_owners, m_clock};
+        const ArenaReader::Context context{m_tracks, m_owners, m_clock, m_config};
         return m_readers.emplace_back(std::make_unique<ArenaReader>(std::move(arena), context, takesAll))
             ->arena();
     }
@@ -172,6 +174,7 @@ private:
     ThreadDirectory& m_directory;
     SlotOwners m_owners;
     std::optional<TickClock> m_clock;
+    std::optional<AirConfig> m_config;
     std::vector<std::unique_ptr<ArenaReader>> m_readers;
     std::set<std::uint64_t> m_known;              // inodes
     std::map<std::uint64_t, ProcessId> m_holders; // where a search found each
@@ -187,6 +190,11 @@ ProbeCollector::ProbeCollector(SessionBuilder& builder, ThreadDirectory& directo
 }
 
 ProbeCollector::~ProbeCollector() = default;
+
+void ProbeCollector::configure(const AirConfig& config)
+{
+    m_state->configure(config);
+}
 
 std::optional<ProbeCollector::Inheritance>
 ProbeCollector::prepareLaunch(std::optional<std::int64_t> bufferBytes)

@@ -7,12 +7,17 @@
 
 namespace dwell {
 
+struct AirConfig;
+
 // Collects what instrumented processes write to the probe's shared memory. It also finds, by itself, the
 // shared memory of any live process in the directory. Give it its turn after the sources that report threads.
 class ProbeCollector : public Collector {
 public:
     ProbeCollector(SessionBuilder& builder, ThreadDirectory& directory);
     ~ProbeCollector() override;
+
+    // For every process that is launched or found from now on.
+    void configure(const AirConfig& config);
 
     struct Inheritance {
         int descriptor;       // close-on-exec: the child must clear that, and keep the number

@@ -33,7 +33,10 @@ install(DIRECTORY include/ TYPE INCLUDE)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/dwell-probe)
 
 set(packageFolder ${CMAKE_INSTALL_LIBDIR}/cmake/Dwell)
-install(EXPORT DwellTargets NAMESPACE Dwell:: FILE DwellConfig.cmake DESTINATION ${packageFolder})
+install(EXPORT DwellTargets NAMESPACE Dwell:: DESTINATION ${packageFolder})
+file(RELATIVE_PATH packageToPrefix ${CMAKE_INSTALL_FULL_LIBDIR}/cmake/Dwell ${CMAKE_INSTALL_PREFIX})
+configure_file(package/DwellConfig.cmake.in DwellConfig.cmake @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/DwellConfig.cmake package/DwellAir.cmake DESTINATION ${packageFolder})
 write_basic_package_version_file(DwellConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/DwellConfigVersion.cmake DESTINATION ${packageFolder})
 
@@ -41,3 +44,21 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/DwellConfigVersion.cmake DESTINATION $
 file(RELATIVE_PATH pkgconfigToInclude ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(package/dwell.pc.in dwell.pc @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/dwell.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+# The headers in dropins/NAME, as Dwell::NAME and dwell-NAME.pc. They bear other libraries' names, so each set
+# is installed in a folder of its own.
+function(dwell_drop_in name description)
+    add_library(dwell-${name} INTERFACE)
+    add_library(Dwell::${name} ALIAS dwell-${name})
+    set_target_properties(dwell-${name} PROPERTIES EXPORT_NAME ${name})
+    target_include_directories(dwell-${name} INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/dropins/${name}>
+        $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/dwell/${name}>)
+    target_link_libraries(dwell-${name} INTERFACE dwell-probe)
+    install(TARGETS dwell-${name} EXPORT DwellTargets)
+    install(DIRECTORY dropins/${name} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/dwell)
+    configure_file(package/drop-in.pc.in dwell-${name}.pc @ONLY)
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/dwell-${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
+dwell_drop_in(air "AIR's calls, recorded by the Dwell profiler")
+include(package/DwellAir.cmake)

@@ -88,6 +88,8 @@ public:
         : m_plan{plan}, m_sink{sink}, m_signals{signals}
     {
         m_recording.emplace(m_sink, plan.highestLevel);
+        if (plan.config)
+            m_recording->probe().configure(*plan.config);
     }
 
     RecordingOutcome run();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "collectors/air/AirConfig.h"
 #include "collectors/recorder/Launch.h"
 #include "core/builders/Sink.h"
 
@@ -14,6 +15,7 @@ struct RecordingPlan {
     bool follow = false;
     std::optional<std::int64_t> bufferBytes;
     Source highestLevel = Source::Tracepoints;
+    std::optional<AirConfig> config;
 
     // Both are optional. The second is called at once, though a launched target is still waited for.
     std::function<void()> onFirstCommit;

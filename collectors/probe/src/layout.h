@@ -72,7 +72,11 @@ struct dwell_node {
     uint32_t group;
     uint32_t sampling; /* a queue keeps one call in this many; 0 defers to the arena's */
     uint32_t edge_count;
-    uint32_t unused;
+    /* From a configuration file, for subscribers. */
+    uint32_t type : 3; /* 0 if there was none */
+    uint32_t is_built : 1;
+    uint32_t position : 12;
+    uint32_t base : 16; /* of exponential buckets */
     int64_t edges[DWELL_MOST_EDGES];
 };
 
@@ -162,7 +166,8 @@ struct dwell_arena {
     uint32_t block_count;  /* how many all may, not counting those for each slot */
 
     uint32_t sampling;
-    uint32_t padding[6];
+    uint32_t period_ms; /* of live figures; 0 for the default */
+    uint32_t padding[5];
 
     uint32_t slots_used; /* the highest ever, plus one */
     uint32_t name_bytes_used;

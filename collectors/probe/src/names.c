@@ -3,6 +3,8 @@
 
 #include <dwell/dwell.h>
 
+#include <stdio.h>
+
 uint32_t dwell_name(const char* text)
 {
     dwell_start();
@@ -28,4 +30,23 @@ int dwell_define_node(const char* node, const char* group, const int64_t* edges,
     return dwell_shared != NULL &&
            dwell_define_node_in(dwell_shared, name, group != NULL ? dwell_name(group) : 0, edges, edge_count,
                                 is_on);
+}
+
+void dwell_configure(const struct dwell_node_config* nodes, uint32_t node_count, const int64_t* edges,
+                     uint32_t period_ms)
+{
+    dwell_start();
+    if (dwell_shared == NULL)
+        return;
+    uint32_t unset = 0;
+    SWAP_IF(dwell_shared->period_ms, unset, period_ms);
+    for (uint32_t node = 0; node < node_count; ++node)
+        dwell_configure_node_in(dwell_shared, &nodes[node], node, edges + nodes[node].first_edge);
+}
+
+uint32_t dwell_step_name(const char* from, const char* to)
+{
+    char text[DWELL_LONGEST_NAME];
+    snprintf(text, sizeof text, "%s~%s", from, to);
+    return dwell_name(text);
 }

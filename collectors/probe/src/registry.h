@@ -3,6 +3,7 @@
 #ifndef DWELL_REGISTRY_H
 #define DWELL_REGISTRY_H
 
+#include "../include/dwell/detail/config.h"
 #include "layout.h"
 
 #include <string.h>
@@ -123,6 +124,26 @@ static inline int dwell_define_node_in(struct dwell_arena* arena, uint32_t name,
     DWELL_STORE(node->definition, DWELL_DEFINED);
     __atomic_add_fetch(&arena->node_changes, 1, __ATOMIC_RELEASE);
     return 1;
+}
+
+/* The same, for the node at this position in a configuration. */
+static inline void dwell_configure_node_in(struct dwell_arena* arena, const struct dwell_node_config* config,
+                                           uint32_t position, const int64_t* edges)
+{
+    const uint32_t name = dwell_intern(arena, config->name, DWELL_LONGEST_NAME);
+    const uint32_t place = dwell_add_node(arena, name);
+    if (place == 0 || DWELL_LOAD(arena->nodes[place - 1].definition) != DWELL_UNDEFINED)
+        return;
+    struct dwell_node* node = &arena->nodes[place - 1];
+    node->type = config->type;
+    node->is_built = config->is_built;
+    node->position = position;
+    node->base = config->base;
+    DWELL_STORE(node->sampling, config->sampling);
+    if (config->sampling > 1)
+        dwell_set_switch(arena, name, DWELL_NODE_SAMPLED, 1);
+    dwell_define_node_in(arena, name, dwell_intern(arena, config->group, DWELL_LONGEST_NAME), edges,
+                         config->edge_count, config->is_built && config->is_on ? 1 : 0);
 }
 
 /* 0 for underflow, then 1 for the first bucket, and so on. A node without edges has only 0. */
