@@ -36,6 +36,10 @@ endforeach()
 # Built here only so that the linters know its flags.
 add_subdirectory(consumer EXCLUDE_FROM_ALL)
 add_dependencies(dwell-test-targets consumer consumer-plugin)
+if(TARGET consumer-air)
+    set_target_properties(consumer-air PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/targets)
+    add_dependencies(dwell-test-targets consumer-air)
+endif()
 
 find_package(rapidcheck REQUIRED)
 dwell_tests(dwell-tests unit recording)

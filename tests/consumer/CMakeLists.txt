@@ -10,3 +10,8 @@ add_library(consumer-plugin MODULE plugin.c)
 add_executable(consumer main.cpp)
 target_link_libraries(consumer-plugin PRIVATE Dwell::probe)
 target_link_libraries(consumer PRIVATE Dwell::probe ${CMAKE_DL_LIBS})
+
+if(NOT CMAKE_CROSSCOMPILING)
+    add_executable(consumer-air air/main.cpp air/subscribers.cpp air/calls.c air/native.c)
+    dwell_air_config(consumer-air air/air.cfg)
+endif()

@@ -67,6 +67,41 @@ private slots:
         checkConsumer("b/consumer b/libconsumer-plugin.so");
     }
 
+    void buildsAirSource()
+    {
+        const Outcome outcome = shell(R"sh(moved/bin/dwell air-header "$1/air/air.cfg" -o made/air
+            flags="$strict -I made/air $(pkg-config --cflags dwell-air)"
+            cc -std=c11 $flags -O2 -c "$1/air/calls.c" "$1/air/native.c"
+            c++ -std=c++11 $flags -Wold-style-cast "$1"/air/*.cpp calls.o native.o -o air $(pkg-config --libs dwell-air)
+            ./air
+            sed 's/AirBuild: True/AirBuild: False/' "$1/air/air.cfg" >off.cfg && moved/bin/dwell air-header off.cfg -o off
+            cc -std=c11 -I off $flags -c "$1/air/calls.c" && test -z "$(nm -u calls.o | grep dwell)"
+            echo '#include <air/Air.h>
+                void f() { airlog("Nothing", "read", 0, 1); airlog("Disk", "queued", 0, 1); }' >wrong.cpp
+            ! c++ -fsyntax-only $flags wrong.cpp)sh");
+        QVERIFY2(outcome.status == 0, outcome.errors);
+        DWELL_CONTAINS(outcome.output, R"("count":[{"512":2},{"4096":1}])");
+        DWELL_CONTAINS(outcome.errors, "the configuration has no such node");
+        DWELL_CONTAINS(outcome.errors, "the node's filter has no such item");
+    }
+
+    void followsChangesToAnAirConfiguration()
+    {
+        const Outcome outcome = shell(R"sh(mkdir changing && cd changing && cp "$1/air/air.cfg" .
+            echo 'cmake_minimum_required(VERSION 3.16)
+                project(Changing C)
+                find_package(Dwell REQUIRED)
+                add_executable(changing main.c)
+                dwell_air_config(changing air.cfg)' >CMakeLists.txt
+            echo '#include <air/Air_c.h>
+                int main(void) { return eAIR_write; }' >main.c
+            cmake -B b -G Ninja -DCMAKE_PREFIX_PATH="$PWD/../moved" && cmake --build b && b/changing || echo "was $?"
+            sed -i 's/(read, write)/(read, trim, write)/' air.cfg
+            cmake --build b && b/changing || echo "is $?")sh");
+        QVERIFY2(outcome.output.contains("was 1") && outcome.output.contains("is 2"),
+                 outcome.output + outcome.errors);
+    }
+
     void compilesOutEntirely()
     {
         const Outcome outcome =

@@ -1,4 +1,5 @@
 /* Frames, plots, messages and the stamps of requests. SPDX-License-Identifier: MIT */
+#include "tally.h"
 #include "writer.h"
 
 #include <dwell/dwell.h>
@@ -41,6 +42,8 @@ static inline void stamp(uint32_t name, uint32_t stage, uint32_t step, uint64_t 
     if (slot != NULL)
         write_record(slot, (struct dwell_record){now(slot), tag_of(DWELL_KIND_REQUEST, stage, name), step},
                      &extra, sizeof extra);
+    if (watched_node_of(name) != NULL)
+        dwell_tally_stamp(name, stage, step, index, key);
 }
 
 void dwell_request_begin(uint32_t name, uint64_t index, uint64_t key)

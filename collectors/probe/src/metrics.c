@@ -1,4 +1,5 @@
 /* Adds metric calls up in cells, which the recorder polls. SPDX-License-Identifier: MIT */
+#include "tally.h"
 #include "writer.h"
 
 #include <dwell/dwell.h>
@@ -54,8 +55,7 @@ static uint32_t next_cell(struct dwell_slot* slot)
 static struct dwell_cell* find_cell(struct dwell_slot* slot, uint64_t site, uint64_t index, int64_t value)
 {
     const uint32_t size_class = dwell_size_class_(site % 8, value);
-    const uint32_t likeness =
-        size_class | dwell_bucket_of(dwell_shared, (uint32_t)(site >> DWELL_NODE_SHIFT), value) << 16;
+    const uint32_t likeness = size_class | dwell_bucket_of(dwell_shared, node_of_site(site), value) << 16;
     int32_t* chain = dwell_chain_(dwell_cells, site, index, size_class);
     int32_t* link = chain;
     for (int length = 0; *link != 0; link = &dwell_cell_at_(dwell_cells, *link)->next) {
@@ -97,14 +97,19 @@ static int is_sampled(uint32_t node)
 void dwell_metric_slowly(uint64_t site, uint64_t index, int64_t value)
 {
     struct dwell_slot* slot = slot_for_event();
-    if (slot == NULL)
+    const uint32_t node = node_of_site(site);
+    struct watched_node* watched = watched_node_of(node);
+    if (slot == NULL && watched == NULL)
         return;
     /* The gate first: a switch that changes after this also changes the gate. */
     const uint32_t gate = LOAD(dwell_shared->metric_gate);
-    const uint32_t node = (uint32_t)(site >> DWELL_NODE_SHIFT);
     const uint32_t switches = switches_of(node);
     const int is_thinned = (switches & DWELL_NODE_SAMPLED) != 0 && site % 8 == DWELL_TYPE_QUEUE;
     if ((switches & DWELL_NODE_OFF) != 0 || (is_thinned && !is_sampled(node)))
+        return;
+    if (watched != NULL)
+        dwell_tally_metric(watched, site, index, value);
+    if (slot == NULL)
         return;
 
     struct dwell_cell* cell = have_table(slot) ? find_cell(slot, site, index, value) : NULL;

@@ -146,16 +146,23 @@ static inline void dwell_configure_node_in(struct dwell_arena* arena, const stru
                          config->edge_count, config->is_built && config->is_on ? 1 : 0);
 }
 
-/* 0 for underflow, then 1 for the first bucket, and so on. A node without edges has only 0. */
+/* 0 for underflow, then 1 for the first bucket, and so on. */
+static inline uint32_t dwell_bucket_among(const int64_t* edges, uint32_t count, int64_t value)
+{
+    uint32_t bucket = 0;
+    for (uint32_t edge = 0; edge < count; ++edge)
+        bucket += edges[edge] <= value ? 1 : 0;
+    return bucket;
+}
+
+/* A node without edges has only the bucket 0. */
 static inline uint32_t dwell_bucket_of(struct dwell_arena* arena, uint32_t name, int64_t value)
 {
     const uint32_t place = dwell_find_node(arena, name);
-    const uint32_t count =
-        place != 0 ? DWELL_LOAD(arena->nodes[place - 1].edge_count) % (DWELL_MOST_EDGES + 1U) : 0;
-    uint32_t bucket = 0;
-    for (uint32_t edge = 0; edge < count; ++edge)
-        bucket += arena->nodes[place - 1].edges[edge] <= value ? 1 : 0;
-    return bucket;
+    if (place == 0)
+        return 0;
+    const struct dwell_node* node = &arena->nodes[place - 1];
+    return dwell_bucket_among(node->edges, DWELL_LOAD(node->edge_count) % (DWELL_MOST_EDGES + 1U), value);
 }
 
 #endif
