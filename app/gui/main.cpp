@@ -1,10 +1,98 @@
+#include "app/gui/charts/ChartCommand.h"
+#include "app/gui/window/MainWindow.h"
+#include "core/base/Error.h"
+#include "core/base/Installation.h"
+#include "core/base/Text.h"
+#include "storage/session/SessionReader.h"
+
 #include <QApplication>
-#include <QMainWindow>
+
+#include <csignal>
+
+namespace dwell {
+namespace {
+
+constexpr int Failure = 2;
+
+void printError(const std::exception& error)
+{
+    std::fprintf(stderr, "dwell: %s\n", toPrintable(error.what()).c_str());
+}
+
+// Qt is not shown the arguments: it would take a file named -style for an option.
+struct Application {
+    explicit Application(char** argv) : qt{argc, argv}
+    {
+        QApplication::setOrganizationName("dwell");
+        QApplication::setApplicationName("dwell");
+    }
+
+    int argc = 1;
+    QApplication qt;
+};
+
+int drawChart(char** argv, std::span<const std::string_view> arguments)
+{
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    // A desktop's theme plugin would look for its display.
+    qunsetenv("QT_QPA_PLATFORMTHEME");
+    QApplication::setDesktopSettingsAware(false);
+    const Application application{argv};
+    runChartCommand(arguments);
+    return 0;
+}
+
+int showWindow(char** argv, std::span<const std::string_view> files)
+{
+    std::vector<std::string> sessions;
+    for (const std::string_view file : files) {
+        try {
+            sessions.push_back(SessionReader{std::string{file}}.path());
+        } catch (const Error& error) {
+            printError(error);
+        }
+    }
+    if (sessions.empty() && !files.empty())
+        return Failure;
+    if (std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
+                            qEnvironmentVariableIsEmpty))
+        throw Error{"there is no display for the window", "'dwell report' and 'dwell chart' need none"};
+
+    // Where a parent left it ignored, the recorder's exit status could not be read.
+    std::signal(SIGCHLD, SIG_DFL);
+    const Application application{argv};
+    MainWindow window;
+    for (const std::string& session : sessions)
+        window.open(session);
+    window.show();
+    return QApplication::exec();
+}
+
+int run(int argc, char** argv)
+{
+    const std::vector<std::string_view> arguments(argv + 1, argv + argc);
+    const std::string_view first = arguments.empty() ? "" : arguments.front();
+    if (first.starts_with("--chart="))
+        return drawChart(argv, arguments);
+    if (first == "--version")
+        return std::puts(("dwell-gui " + std::string{version()}).c_str()) < 0 ? Failure : 0;
+    if (first == "--help" || first == "-h")
+        return std::puts(
+                   "usage: dwell-gui [--] [SESSION...]\nOpens Dwell's window. See also 'dwell --help'.") < 0
+                   ? Failure
+                   : 0;
+    return showWindow(argv, std::span{arguments}.subspan(first == "--" ? 1 : 0));
+}
+
+} // namespace
+} // namespace dwell
 
 int main(int argc, char** argv)
 {
-    const QApplication application{argc, argv};
-    QMainWindow window;
-    window.show();
-    return QApplication::exec();
+    try {
+        return dwell::run(argc, argv);
+    } catch (const std::exception& error) {
+        dwell::printError(error);
+        return dwell::Failure;
+    }
 }

@@ -1,0 +1,80 @@
+#include "app/gui/charts/ChartCommand.h"
+
+#include "app/gui/base/Strings.h"
+#include "app/gui/charts/ChartFiles.h"
+#include "app/gui/charts/Charts.h"
+#include "core/analyses/Caveats.h"
+#include "core/analyses/Scope.h"
+#include "core/base/Error.h"
+#include "core/base/Text.h"
+#include "storage/session/SessionReader.h"
+
+#include <QRegularExpression>
+
+namespace dwell {
+namespace {
+
+struct ChartRequest {
+    std::string chart;
+    std::string output;
+    SelectionRequest selection;
+    std::optional<QSize> size;
+    PlotOptions options;
+};
+
+QSize parsePictureSize(const std::string& text)
+{
+    const auto match = QRegularExpression{R"(^(\d+)[xX](\d+)$)"}.match(toQString(text));
+    const QSize size{match.captured(1).toInt(), match.captured(2).toInt()};
+    if (size != size.expandedTo({320, 240}).boundedTo({16'000, 16'000}))
+        throw Error{"'" + text + "' is not a size from 320x240 to 16000x16000", "write it like 1600x900"};
+    return size;
+}
+
+void readOption(ChartRequest& request, std::string_view argument)
+{
+    const std::string_view name = argument.substr(0, argument.find('='));
+    const std::string value{argument.substr(std::min(name.size() + 1, argument.size()))};
+    if (name == "--chart")
+        request.chart = value;
+    else if (name == "--output")
+        request.output = value;
+    else if (name == "--from")
+        request.selection.from = parseDuration(value + "ns");
+    else if (name == "--to")
+        request.selection.to = parseDuration(value + "ns");
+    else if (name == "--thread")
+        request.selection.threads.push_back(value);
+    else if (name == "--zone")
+        request.selection.zone = value;
+    else if (name == "--tag")
+        request.selection.tag = value;
+    else if (name == "--size")
+        request.size = parsePictureSize(value);
+    else if (name == "--linear")
+        request.options.binning = Binning::Linear;
+    else
+        throw Error{"unknown option " + std::string{argument}, "see 'dwell chart --help'"};
+}
+
+} // namespace
+
+void runChartCommand(std::span<const std::string_view> arguments)
+{
+    if (arguments.size() < 4 || arguments[arguments.size() - 2] != "--")
+        throw Error{"a chart needs a name, an output and a session", "see 'dwell chart --help'"};
+    ChartRequest request;
+    for (const std::string_view argument : arguments.first(arguments.size() - 2))
+        readOption(request, argument);
+
+    const SnapshotPtr data = SessionReader{std::string{arguments.back()}}.snapshot();
+    std::vector<std::string> notes;
+    const Selection selection = resolveSelection(*data, request.selection, notes);
+    exportChart(*makeChart(request.chart, data, selection, request.options), request.output, request.size);
+
+    std::ranges::move(caveats(*data, selection, Basis::Everything), std::back_inserter(notes));
+    for (const std::string& note : notes)
+        std::fprintf(stderr, "dwell: %s\n", toPrintable(note).c_str());
+}
+
+} // namespace dwell

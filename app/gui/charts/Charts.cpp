@@ -1,0 +1,66 @@
+#include "app/gui/charts/Charts.h"
+
+#include "app/gui/charts/PlotWidget.h"
+#include "app/gui/timeline/TimelineView.h"
+#include "core/base/Error.h"
+
+namespace dwell {
+namespace {
+
+class PlotChart : public Chart {
+public:
+    explicit PlotChart(Plot plot) : m_plot{std::move(plot)} {}
+
+    QString chartTitle() const override { return m_plot.title; }
+    QString chartScope() const override { return m_plot.scope; }
+    QSize chartSize() const override { return sizeOnPaper(m_plot); }
+    void paintChart(QPainter& painter, const QRect& area) const override
+    {
+        paintOnPaper(m_plot, painter, area);
+    }
+    Table chartTable() const override { return m_plot.table; }
+
+private:
+    Plot m_plot;
+};
+
+using ChartFunction = std::unique_ptr<Chart>(const SnapshotPtr&, const Selection&, const PlotOptions&);
+
+template <PlotFunction plot>
+std::unique_ptr<Chart> chartOf(const SnapshotPtr& data, const Selection& selection,
+                               const PlotOptions& options)
+{
+    return makePlotChart(plot(*data, selection, options, {}));
+}
+
+std::unique_ptr<Chart> timelineChart(const SnapshotPtr& data, const Selection& selection, const PlotOptions&)
+{
+    return makeTimelineChart(data, selection);
+}
+
+constexpr std::pair<std::string_view, ChartFunction*> Charts[] = {
+    {"timeline", timelineChart},       {"histogram", chartOf<histogramPlot>},
+    {"threads", chartOf<threadsPlot>}, {"utilization", chartOf<utilizationPlot>},
+    {"cpu", chartOf<cpuPlot>},
+};
+
+} // namespace
+
+std::unique_ptr<Chart> makePlotChart(Plot plot)
+{
+    return std::make_unique<PlotChart>(std::move(plot));
+}
+
+std::unique_ptr<Chart> makeChart(std::string_view name, const SnapshotPtr& data, const Selection& selection,
+                                 const PlotOptions& options)
+{
+    std::string names;
+    for (const auto& [known, make] : Charts) {
+        if (known == name)
+            return make(data, selection, options);
+        names += (names.empty() ? "" : ", ") + std::string{known};
+    }
+    throw Error{"there is no chart named '" + std::string{name} + "'", "choose one of " + names};
+}
+
+} // namespace dwell

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "app/gui/base/Chart.h"
+#include "app/gui/charts/Plot.h"
+
+#include <memory>
+
+namespace dwell {
+
+std::unique_ptr<Chart> makePlotChart(Plot plot);
+
+// The chart that `dwell chart` knows by this name. Throws Error, which lists the names.
+std::unique_ptr<Chart> makeChart(std::string_view name, const SnapshotPtr& data, const Selection& selection,
+                                 const PlotOptions& options);
+
+} // namespace dwell

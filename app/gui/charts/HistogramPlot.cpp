@@ -1,0 +1,85 @@
+#include "app/gui/base/Strings.h"
+#include "app/gui/charts/Percentiles.h"
+#include "app/gui/charts/Plot.h"
+#include "core/analyses/Scope.h"
+#include "core/operators/SpanStatistics.h"
+
+namespace dwell {
+namespace {
+
+constexpr int BinCount = 80;
+
+QString whyEmpty(const Snapshot& data, const std::vector<SpanStatistics>& found)
+{
+    if (data.tracksWith(Role::Zones).empty() && data.tracksWith(Role::Frames).empty())
+        return "This program has no zones or frames. Mark its code with DWELL_ZONE to see durations.";
+    if (!found.empty() && found.front().unfinished > 0)
+        return "None of these has finished, so their durations are unknown.";
+    return "No zone or frame starts in this selection.";
+}
+
+std::vector<PlotMark> marksOf(const Distribution& durations)
+{
+    std::vector<PlotMark> marks;
+    const auto add = [&](std::string_view title, Nanos duration, bool isFaint) {
+        marks.push_back(
+            {duration, toQString(title) + ' ' + toQString(formatDuration(double(duration))), isFaint});
+    };
+    for (const Percentile& percentile : Percentiles)
+        add(percentile.title, durations.quantile(percentile.perMille),
+            durations.count() < percentile.valuesNeeded());
+    add("max", durations.max(), false);
+    return marks;
+}
+
+} // namespace
+
+Plot histogramPlot(const Snapshot& data, const Selection& selection, const PlotOptions& options,
+                   std::stop_token stop)
+{
+    Role role = options.role.value_or(Role::Zones);
+    std::vector<SpanStatistics> found = spanStatistics(data, selection, role, stop);
+    if (found.empty() && !options.role) {
+        role = Role::Frames;
+        found = spanStatistics(data, selection, role, stop);
+    }
+
+    Plot plot;
+    plot.title = "Durations";
+    plot.scope = toLine(describeScope(data, selection));
+    plot.table.columns = {{"from_ns", "From", Unit::Nanoseconds, true},
+                          {"to_ns", "To", Unit::Nanoseconds},
+                          {"count", "Count", Unit::Count}};
+    const auto spans =
+        std::ranges::find_if(found, [](const auto& entry) { return !entry.distribution.isEmpty(); });
+    if (spans == found.end()) {
+        plot.emptyReason = whyEmpty(data, found);
+        return plot;
+    }
+
+    const std::string kind = role == Role::Zones ? "zone" : "frame";
+    Selection apartFromName = selection;
+    apartFromName.zone.reset();
+    plot.title += " of " + toLine(data.name(spans->name));
+    plot.scope =
+        toLine(countOf(spans->distribution.count(), kind) + ", " + describeScope(data, apartFromName));
+    if (spans->unfinished > 0)
+        plot.scope += toQString("; " + formatCount(spans->unfinished) + " unfinished left out");
+
+    const bool isLogarithmic = options.binning == Binning::Logarithmic;
+    plot.keyAxis = {isLogarithmic ? "Duration (logarithmic)" : "Duration", Unit::Nanoseconds, isLogarithmic};
+    plot.valueAxis = {"Count (logarithmic)", Unit::Count, true};
+    plot.marks = marksOf(spans->distribution);
+    PlotSeries& counts = plot.series.emplace_back(PlotSeries{role == Role::Zones ? "Zones" : "Frames"});
+    const std::vector<Bin> bins = histogramOf(spans->distribution, options.binning, BinCount);
+    for (const Bin& bin : bins) {
+        plot.edges.push_back(bin.durations.begin);
+        counts.values.push_back(double(bin.count));
+        plot.table.rows.push_back({{bin.durations.begin, bin.durations.end, bin.count},
+                                   {.zone = spans->name, .durations = bin.durations}});
+    }
+    plot.edges.push_back(bins.back().durations.end);
+    return plot;
+}
+
+} // namespace dwell

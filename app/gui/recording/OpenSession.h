@@ -1,0 +1,78 @@
+#pragma once
+
+#include "app/gui/base/Job.h"
+#include "app/gui/base/SessionModel.h"
+#include "app/gui/recording/RecordRequest.h"
+
+#include <QTimer>
+
+namespace dwell {
+
+class RecorderProcess;
+class SessionReader;
+
+// A session file in the window, and its recorder while there is one. It follows the file as it grows. All
+// reading happens on other threads.
+class OpenSession : public QObject {
+    Q_OBJECT
+
+public:
+    explicit OpenSession(std::string path);
+    // Starts a recorder. Throws Error.
+    explicit OpenSession(const RecordRequest& request);
+    // A recording goes on.
+    ~OpenSession() override;
+
+    const std::string& path() const { return m_path; }
+    QString title() const;
+    // Set if this window started the recording.
+    const std::optional<RecordRequest>& request() const { return m_request; }
+    // Null until `opened`.
+    SessionModel* model() const { return m_model.get(); }
+
+    bool isRecording() const;
+    bool isStopping() const { return m_isStopping && isRecording(); }
+    bool isSaving() const { return m_save.isBusy(); }
+    std::int64_t byteSize() const { return m_byteSize; }
+    const QString& output() const { return m_output; }
+    // What the user must know before trusting the views; mostly empty.
+    QString warning() const;
+
+    void stop();
+    // A finished session goes by its new name from then on, and one still being recorded is only copied.
+    void saveAs(const std::string& target);
+    void cancelSaving();
+
+signals:
+    void opened();
+    // It will never open.
+    void failed(const QString& message);
+    void changed();
+    void saved(const QString& path);
+    void savingFailed(const QString& message);
+    void stoppingFailed(const QString& message);
+
+private:
+    struct Reading;
+
+    OpenSession();
+    void poll();
+    void take(Reading reading, std::optional<int> recorderStatus);
+    void handleFailure(const QString& message);
+
+    std::string m_path;
+    std::string m_recordedPath; // differs from m_path once saved
+    std::optional<RecordRequest> m_request;
+    std::unique_ptr<RecorderProcess> m_recorder;
+    std::shared_ptr<const SessionReader> m_reader;
+    std::unique_ptr<SessionModel> m_model;
+    std::int64_t m_byteSize = 0;
+    QString m_output;
+    QString m_problem;
+    bool m_isStopping = false;
+    QTimer m_timer;
+    Job<Reading> m_read;
+    Job<Reading> m_save;
+};
+
+} // namespace dwell

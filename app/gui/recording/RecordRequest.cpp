@@ -1,0 +1,123 @@
+#include "app/gui/recording/RecordRequest.h"
+
+#include "core/base/Error.h"
+#include "core/base/Units.h"
+
+#include <QDir>
+#include <QRegularExpression>
+
+namespace dwell {
+namespace {
+
+bool isOneOf(char letter, std::string_view letters)
+{
+    return letters.find(letter) != std::string_view::npos;
+}
+
+bool isAssignment(const std::string& word)
+{
+    static const QRegularExpression assignment{R"(^[A-Za-z_]\w*=)"};
+    return QString::fromStdString(word).contains(assignment);
+}
+
+std::vector<std::string> environmentOf(const RecordRequest& request)
+{
+    ShellLine line = splitShellLine(request.environment.toStdString());
+    if (line.needsShell)
+        throw Error{"the environment holds a character that a shell would interpret, such as $",
+                    "put it in single quotes, or move the assignment in front of the command"};
+    if (const auto wrong = std::ranges::find_if_not(line.words, isAssignment); wrong != line.words.end())
+        throw Error{"the environment holds '" + *wrong + "'", "write each variable as NAME=VALUE"};
+    return std::move(line.words);
+}
+
+void addLaunch(std::vector<std::string>& arguments, const RecordRequest& request)
+{
+    if (QString folder = request.folder.trimmed(); !folder.isEmpty()) {
+        if (folder == '~' || folder.startsWith("~/"))
+            folder.replace(0, 1, QDir::homePath());
+        arguments.insert(arguments.end(), {"-C", folder.toStdString()});
+    }
+
+    const std::string typed = request.command.trimmed().toStdString();
+    ShellLine line = splitShellLine(typed);
+    if (line.needsShell)
+        line.words = {"sh", "-c", typed};
+    const auto program = std::ranges::find_if_not(line.words, isAssignment);
+    if (program == line.words.end())
+        throw Error{"there is no command", "type the program and its arguments"};
+
+    std::vector<std::string> variables = environmentOf(request);
+    variables.insert(variables.end(), line.words.begin(), program);
+    for (const std::string& variable : variables)
+        arguments.insert(arguments.end(), {"-e", variable});
+    arguments.emplace_back("--");
+    arguments.insert(arguments.end(), program, line.words.end());
+}
+
+} // namespace
+
+ShellLine splitShellLine(std::string_view line)
+{
+    ShellLine result;
+    bool isInWord = false;
+    char quote = 0;
+    const auto word = [&]() -> std::string& {
+        return std::exchange(isInWord, true) ? result.words.back() : result.words.emplace_back();
+    };
+    for (std::size_t index = 0; index < line.size(); ++index) {
+        const char letter = line[index];
+        const bool escapes = letter == '\\' && quote != '\'' && index + 1 < line.size() &&
+                             (quote == 0 || isOneOf(line[index + 1], "$`\"\\\n"));
+        if (escapes) {
+            if (line[++index] != '\n')
+                word() += line[index];
+        } else if (quote != 0 ? letter == quote : isOneOf(letter, "'\"")) {
+            quote = quote == 0 ? letter : '\0';
+            word();
+        } else if (quote == 0 && isOneOf(letter, " \t")) {
+            isInWord = false;
+        } else {
+            const bool isAtStart = !isInWord || (letter == '~' && isOneOf(line[index - 1], "=:"));
+            const std::string_view special = quote == '\''  ? ""
+                                             : quote == '"' ? "$`"
+                                             : isAtStart    ? "$`|&;<>()*?[\n~#"
+                                                            : "$`|&;<>()*?[\n";
+            result.needsShell = result.needsShell || isOneOf(letter, special);
+            word() += letter;
+        }
+    }
+    if (quote != 0)
+        throw Error{std::string{"the quote "} + quote + " is not closed",
+                    "close it, or put a backslash before it"};
+    return result;
+}
+
+std::vector<std::string> recordArguments(const RecordRequest& request, const std::string& output)
+{
+    std::vector<std::string> arguments{"record", "--follow"};
+    if (!output.empty())
+        arguments.insert(arguments.end(), {"-q", "-o", output});
+    if (const std::string duration = request.duration.trimmed().toStdString(); !duration.empty()) {
+        if (parseDuration(duration) == 0)
+            throw Error{"a recording cannot stop after no time at all",
+                        "leave the field empty to stop it by hand"};
+        arguments.insert(arguments.end(), {"--duration", duration});
+    }
+    if (request.pid)
+        arguments.insert(arguments.end(), {"--pid", std::to_string(*request.pid)});
+    else
+        addLaunch(arguments, request);
+    return arguments;
+}
+
+QString programOf(const RecordRequest& request)
+{
+    if (request.pid)
+        return request.command;
+    const std::vector<std::string> words = splitShellLine(request.command.toStdString()).words;
+    const auto program = std::ranges::find_if_not(words, isAssignment);
+    return program == words.end() ? QString{} : QString::fromStdString(*program).section('/', -1);
+}
+
+} // namespace dwell

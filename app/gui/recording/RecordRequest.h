@@ -1,0 +1,36 @@
+#pragma once
+
+#include <QString>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace dwell {
+
+// What to record, as the user typed it.
+struct RecordRequest {
+    QString command;
+    QString folder;
+    QString environment;
+    QString duration;
+
+    std::optional<int> pid; // attaches; `command` is then only the process's name
+};
+
+// The words after `dwell`. Throws Error for a field that makes no sense. A command with pipes, redirections,
+// variables or wildcards is given to `sh -c`.
+std::vector<std::string> recordArguments(const RecordRequest& request, const std::string& output);
+
+// "xz" for "LANG=C /usr/bin/xz -k".
+QString programOf(const RecordRequest& request);
+
+struct ShellLine {
+    std::vector<std::string> words;
+    bool needsShell = false; // the words alone would mean something else than the line
+};
+
+// Follows the quoting of a POSIX shell. Throws Error for a quote that is not closed.
+ShellLine splitShellLine(std::string_view line);
+
+} // namespace dwell

@@ -1,0 +1,150 @@
+#include "app/gui/recording/SessionFiles.h"
+
+#include "app/gui/base/Strings.h"
+#include "app/gui/widgets/Dialogs.h"
+#include "core/base/Error.h"
+#include "core/base/FileDescriptor.h"
+
+#include <QDateTime>
+#include <QDir>
+#include <QRegularExpression>
+#include <QSettings>
+#include <QStandardPaths>
+
+#include <fcntl.h>
+
+namespace dwell {
+namespace {
+
+constexpr auto RecentKey = "sessions/recent";
+constexpr int MostRecent = 20;
+
+QDir recordingsFolder()
+{
+    return QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation) + "/dwell/recordings";
+}
+
+QString absolute(const std::string& path)
+{
+    return QFileInfo{toQString(path)}.absoluteFilePath();
+}
+
+} // namespace
+
+std::string reserveRecording(const QString& program)
+{
+    const QDir folder = recordingsFolder();
+    if (!folder.exists() && folder.mkpath(folder.path()))
+        QFile::setPermissions(folder.path(), QFile::ReadOwner | QFile::WriteOwner | QFile::ExeOwner);
+
+    const QString stem = toFileStem(program) + QDateTime::currentDateTime().toString("-yyyyMMdd-HHmmss");
+    for (int number = 1;; ++number) {
+        const QString path =
+            folder.filePath(stem + (number > 1 ? '-' + QString::number(number) : "") + ".dwell");
+        if (QFileInfo::exists(path))
+            continue;
+        const std::string output = outputPathOf(path.toStdString());
+        if (FileDescriptor{open(output.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)})
+            return path.toStdString();
+        if (const int error = errno; error != EEXIST)
+            throw Error{"cannot write to " + folder.path().toStdString() + ": " + describeErrno(error),
+                        "make room there, or start Dwell with XDG_DATA_HOME set to a folder of yours"};
+    }
+}
+
+bool isUnsaved(const std::string& session)
+{
+    // A session that the user saved into this folder has no output file.
+    return QFileInfo{toQString(session)}.absoluteDir() == recordingsFolder() &&
+           QFileInfo::exists(toQString(outputPathOf(session)));
+}
+
+std::string outputPathOf(const std::string& session)
+{
+    return session + ".output";
+}
+
+void deleteUnsaved(const std::string& session)
+{
+    if (!isUnsaved(session))
+        return;
+    for (const std::string& path : {session, session + "-wal", session + "-shm", outputPathOf(session)}) {
+        if (const int error = unlink(path.c_str()) == 0 ? 0 : errno; error != 0 && error != ENOENT)
+            throw Error{"cannot delete " + path + ": " + describeErrno(error), ""};
+    }
+    removeFromRecent(session);
+}
+
+QString readOutputTail(const std::string& session)
+{
+    constexpr qint64 MostBytes = 64 << 10;
+    constexpr qsizetype MostLines = 500;
+    constexpr qsizetype LongestLine = 1000;
+    QFile file{toQString(outputPathOf(session))};
+    if (!isUnsaved(session) || !file.open(QIODevice::ReadOnly))
+        return {};
+    const qint64 start = std::max<qint64>(file.size() - MostBytes, 0);
+    file.seek(start);
+    const QList<QByteArray> lines = file.read(MostBytes).split('\n');
+
+    static const QRegularExpression escapeSequence{R"(\\x1b\[[0-9;?]*[A-Za-z])",
+                                                   QRegularExpression::CaseInsensitiveOption};
+    QStringList shown;
+    if (start > 0 || lines.size() > MostLines)
+        shown.append("[earlier output is not shown]");
+    for (QByteArray line : lines.last(std::min(lines.size(), MostLines))) {
+        // A progress bar redraws its line after a carriage return.
+        while (line.endsWith('\r'))
+            line.chop(1);
+        line = line.mid(line.lastIndexOf('\r') + 1).replace('\t', "    ");
+        shown.append(toLine(line.left(LongestLine).toStdString()).remove(escapeSequence) +
+                     (line.size() > LongestLine ? "…" : ""));
+    }
+    if (shown.last().isEmpty())
+        shown.removeLast();
+    return shown.join('\n');
+}
+
+void trimOutput(const std::string& session)
+{
+    constexpr off_t Kept = 64 << 20;
+    const FileDescriptor file{isUnsaved(session) ? open(outputPathOf(session).c_str(), O_WRONLY | O_CLOEXEC)
+                                                 : -1};
+    if (const off_t size = file ? lseek(file.get(), 0, SEEK_END) : 0; size > Kept)
+        fallocate(file.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, size - Kept);
+}
+
+void addToRecent(const std::string& session)
+{
+    QStringList paths = QSettings{}.value(RecentKey).toStringList();
+    paths.prepend(absolute(session));
+    paths.removeDuplicates();
+    QSettings{}.setValue(RecentKey, paths.mid(0, MostRecent));
+}
+
+void removeFromRecent(const std::string& session)
+{
+    QStringList paths = QSettings{}.value(RecentKey).toStringList();
+    paths.removeAll(absolute(session));
+    QSettings{}.setValue(RecentKey, paths);
+}
+
+QStringList recentSessions()
+{
+    QStringList paths = QSettings{}.value(RecentKey).toStringList();
+    for (const QFileInfo& file : recordingsFolder().entryInfoList({"*.dwell"}, QDir::Files))
+        paths.append(file.absoluteFilePath());
+    paths.removeDuplicates();
+
+    std::multimap<QDateTime, QString, std::greater<>> byAge;
+    for (const QString& path : paths) {
+        if (const QFileInfo file{path}; file.isFile())
+            byAge.emplace(file.lastModified(), path);
+    }
+    paths.clear();
+    for (const auto& [time, path] : byAge)
+        paths.append(path);
+    return paths;
+}
+
+} // namespace dwell

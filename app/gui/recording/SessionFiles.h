@@ -1,0 +1,29 @@
+#pragma once
+
+#include <QStringList>
+
+#include <string>
+
+namespace dwell {
+
+// Recordings made from the window stay in the user's data folder until they are saved or deleted. Beside each
+// is a file with the target's output.
+
+// Claims a name with the program and the time, by making the empty output file. Throws Error.
+std::string reserveRecording(const QString& program);
+bool isUnsaved(const std::string& session);
+std::string outputPathOf(const std::string& session);
+// Does nothing to a session that was saved. Throws Error.
+void deleteUnsaved(const std::string& session);
+
+// The last lines of the output as plain text, without terminal escapes.
+QString readOutputTail(const std::string& session);
+// Frees the disk space of all but the last 64 MiB, so that a chatty target cannot fill the disk.
+void trimOutput(const std::string& session);
+
+void addToRecent(const std::string& session);
+void removeFromRecent(const std::string& session);
+// Those opened lately that still exist, and every unsaved recording; the last written first.
+QStringList recentSessions();
+
+} // namespace dwell

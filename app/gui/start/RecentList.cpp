@@ -1,0 +1,185 @@
+#include "app/gui/start/RecentList.h"
+
+#include "app/gui/base/Strings.h"
+#include "app/gui/recording/SessionFiles.h"
+#include "app/gui/widgets/Appearance.h"
+#include "app/gui/widgets/Dialogs.h"
+#include "app/gui/widgets/Widgets.h"
+#include "core/base/Error.h"
+#include "storage/session/SessionReader.h"
+
+#include <QAction>
+#include <QBoxLayout>
+#include <QDateTime>
+#include <QFileInfo>
+#include <QHeaderView>
+#include <QToolButton>
+#include <QTreeWidget>
+
+namespace dwell {
+namespace {
+
+enum RecentColumn { Name, State, Date, Duration, Size };
+enum { PathRole = Qt::UserRole, IsRecordingRole };
+
+std::string pathOf(const QTreeWidgetItem& item)
+{
+    return item.data(Name, PathRole).toString().toStdString();
+}
+
+} // namespace
+
+struct RecentList::Entry {
+    QString path;
+    QString state;
+    QString description;
+    QDateTime date;
+    std::optional<Nanos> duration;
+    std::int64_t byteSize = 0;
+    bool isRecording = false;
+
+    static Entry of(const QString& path)
+    {
+        const QFileInfo file{path};
+        Entry entry{path,       isUnsaved(path.toStdString()) ? "Unsaved" : "", {}, file.lastModified(), {},
+                    file.size()};
+        try {
+            const SessionReader reader{path.toStdString()};
+            const SessionInfo info = reader.snapshot()->info();
+            entry.description = toLine(info.command).left(500);
+            entry.duration = info.range.length();
+            entry.byteSize = reader.byteSize();
+            entry.isRecording = info.state == SessionState::Recording;
+            if (info.wallClockStart != 0)
+                entry.date = QDateTime::fromMSecsSinceEpoch(info.wallClockStart / Millisecond);
+            if (entry.isRecording)
+                entry.state = "Recording";
+            if (info.state == SessionState::Interrupted)
+                entry.state += entry.state.isEmpty() ? "Incomplete" : ", incomplete";
+        } catch (const Error& error) {
+            entry.state = "Unreadable";
+            entry.description = toLine(error.what());
+        }
+        return entry;
+    }
+};
+
+RecentList::RecentList()
+    : m_list{new QTreeWidget},
+      m_empty{makeParagraph("Sessions that you record or open will be listed here.", "muted")},
+      m_remove{makeFlatButton({}, {})}
+{
+    setStyleRole(*m_list, "plain");
+    m_list->setObjectName("recent");
+    m_list->setHeaderLabels({"Name", "", "Recorded", "Duration", "Size"});
+    m_list->setRootIsDecorated(false);
+    m_list->setUniformRowHeights(true);
+    m_list->setTextElideMode(Qt::ElideMiddle);
+    m_list->setSelectionMode(QTreeWidget::ExtendedSelection);
+    m_list->setContextMenuPolicy(Qt::ActionsContextMenu);
+    m_list->header()->setStretchLastSection(false);
+    m_list->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    m_list->header()->setSectionResizeMode(Name, QHeaderView::Stretch);
+    m_list->header()->setMinimumSectionSize(fontMetrics().averageCharWidth() * 13);
+    for (const int column : {Duration, Size})
+        m_list->headerItem()->setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
+    m_empty->setAlignment(Qt::AlignCenter);
+
+    auto* remove = new QAction{this};
+    remove->setShortcut(QKeySequence::Delete);
+    remove->setShortcutContext(Qt::WidgetShortcut);
+    m_list->addAction(remove);
+    m_remove->setDefaultAction(remove);
+
+    QBoxLayout* header = makeRow();
+    header->addWidget(makeLabel("Recent sessions", "heading"), 1);
+    header->addWidget(m_remove);
+    QBoxLayout* column = makeCard(*this);
+    column->addLayout(header);
+    column->addWidget(m_list, 1);
+    column->addWidget(m_empty, 1);
+    m_list->hide();
+    updateButtons();
+
+    connect(remove, &QAction::triggered, this, &RecentList::removeChosen);
+    connect(m_list, &QTreeWidget::itemSelectionChanged, this, &RecentList::updateButtons);
+    connect(m_list, &QTreeWidget::itemActivated, this,
+            [this](const QTreeWidgetItem* item) { emit openRequested(pathOf(*item)); });
+}
+
+void RecentList::showEvent(QShowEvent*)
+{
+    reload();
+}
+
+void RecentList::reload()
+{
+    m_job.restart(
+        [](std::stop_token stop) {
+            std::vector<Entry> entries;
+            for (const QString& path : recentSessions()) {
+                throwIfStopped(stop);
+                entries.push_back(Entry::of(path));
+            }
+            return entries;
+        },
+        [this](const std::vector<Entry>& entries) { showEntries(entries); });
+}
+
+void RecentList::showEntries(const std::vector<Entry>& entries)
+{
+    m_list->clear();
+    for (const Entry& entry : entries) {
+        auto* item =
+            new QTreeWidgetItem{m_list,
+                                {toLine(QFileInfo{entry.path}.completeBaseName().toStdString()), entry.state,
+                                 entry.date.toString("yyyy-MM-dd HH:mm"),
+                                 entry.duration ? toQString(formatDuration(double(*entry.duration))) : "–",
+                                 toQString(formatBytes(double(entry.byteSize)))}};
+        item->setData(Name, PathRole, entry.path);
+        item->setData(Name, IsRecordingRole, entry.isRecording);
+        item->setToolTip(Name, toRichText(entry.description + '\n' + entry.path));
+        for (const int column : {Duration, Size})
+            item->setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
+    }
+    m_list->setVisible(!entries.empty());
+    m_empty->setVisible(entries.empty());
+}
+
+void RecentList::updateButtons()
+{
+    const QList<QTreeWidgetItem*> chosen = m_list->selectedItems();
+    const bool anyUnsaved =
+        std::ranges::any_of(chosen, [](const auto* item) { return isUnsaved(pathOf(*item)); });
+    const bool anyRecording = std::ranges::any_of(
+        chosen, [](const auto* item) { return item->data(Name, IsRecordingRole).toBool(); });
+    m_remove->defaultAction()->setText(anyUnsaved ? "Delete…" : "Remove from List");
+    m_remove->defaultAction()->setEnabled(!chosen.isEmpty() && !anyRecording);
+}
+
+void RecentList::removeChosen()
+{
+    std::vector<std::string> paths;
+    for (const QTreeWidgetItem* item : m_list->selectedItems())
+        paths.push_back(pathOf(*item));
+    const auto remove = [this, paths] {
+        try {
+            for (const std::string& path : paths) {
+                if (isUnsaved(path))
+                    emit deleting(path);
+                deleteUnsaved(path);
+                removeFromRecent(path);
+            }
+        } catch (const Error& error) {
+            showError(this, "Cannot Delete", toLine(error.what()));
+        }
+        reload();
+    };
+    const std::int64_t unsaved = std::ranges::count_if(paths, isUnsaved);
+    if (unsaved == 0)
+        return remove();
+    ask(this, toQString("Delete " + countOf(unsaved, "unsaved recording") + "?"),
+        "This cannot be undone. Sessions that you saved are never deleted.", {{"Delete", remove}});
+}
+
+} // namespace dwell

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "app/gui/recording/RecordRequest.h"
+
+#include <QWidget>
+
+class QBoxLayout;
+class QLabel;
+class QLineEdit;
+class QPushButton;
+
+namespace dwell {
+
+class CodeBox;
+
+// The part that Launch and Attach share: a time limit, the equivalent command line, and the button.
+class RecordForm : public QWidget {
+    Q_OBJECT
+
+public:
+    void submit();
+    // Stays until the form is edited.
+    void showProblem(const QString& message);
+
+signals:
+    void submitted(const dwell::RecordRequest& request);
+
+protected:
+    RecordForm(const QString& buttonLabel, const QString& emptyCommandLine);
+
+    // Unset while there is nothing to record yet.
+    virtual std::optional<RecordRequest> request() const = 0;
+    void setFields(QLayout* fields);
+    void watch(QLineEdit& field);
+    void updateCommandLine();
+    void clearProblem();
+    QLineEdit& duration() const { return *m_duration; }
+
+private:
+    QString m_emptyCommandLine;
+    QBoxLayout* m_column;
+    QLineEdit* m_duration;
+    QLabel* m_problem;
+    CodeBox* m_commandLine;
+    QPushButton* m_button;
+};
+
+// Remembers what was last launched.
+class LaunchForm : public RecordForm {
+    Q_OBJECT
+
+public:
+    LaunchForm();
+
+    void fill(const RecordRequest& request);
+
+private:
+    std::optional<RecordRequest> request() const override;
+    void remember(const RecordRequest& request);
+
+    QLineEdit* m_command;
+    QLineEdit* m_folder;
+    QLineEdit* m_environment;
+};
+
+} // namespace dwell

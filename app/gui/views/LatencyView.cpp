@@ -1,0 +1,223 @@
+#include "app/gui/views/PlotPanel.h"
+#include "app/gui/views/TablePanel.h"
+#include "app/gui/views/Views.h"
+#include "app/gui/widgets/Appearance.h"
+#include "app/gui/widgets/Widgets.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QPushButton>
+#include <QSplitter>
+#include <QStackedWidget>
+#include <QTabWidget>
+
+namespace dwell {
+namespace {
+
+constexpr auto Example = "#include <dwell/dwell.h>\n"
+                         "void decode(void) { DWELL_ZONE(\"decode\"); /* ... */ }\n"
+                         "// cc program.c $(pkg-config --cflags --libs dwell)";
+
+class LatencyView : public QStackedWidget {
+public:
+    explicit LatencyView(SessionModel& session);
+
+private:
+    void addList(std::string_view analysis, const QString& title);
+    QWidget* makeHistogram();
+    QWidget* makeSlowest();
+    TablePanel& list() const { return *static_cast<TablePanel*>(m_lists->currentWidget()); }
+    std::optional<NameId> shownName() const;
+    std::optional<Selection> focusOnShownName(Selection selection) const;
+    void followSnapshot();
+    void followChoice();
+    void turnToChosenName();
+    void chooseBins(std::size_t first, std::size_t last);
+
+    SessionModel& m_session;
+    QTabWidget* m_lists = new QTabWidget;
+    PlotPanel* m_histogram = nullptr;
+    TablePanel* m_slowest = nullptr;
+    QLabel* m_hint = new ElidedLabel{"muted"};
+    QPushButton* m_show = new QPushButton{"Show on the Timeline"};
+    Job<std::optional<SpanRef>> m_search;
+    bool m_isLookingForName = false;
+};
+
+LatencyView::LatencyView(SessionModel& session) : m_session{session}
+{
+    auto* absence = new Notice;
+    absence->setText("This program has no zones or frames, so there are no durations to show.\n"
+                     "Timeline and Threads still work. To time a piece of code, mark it:");
+    absence->addCode(Example);
+    addWidget(absence);
+
+    addList("zones", "Zones");
+    addList("frames", "Frames");
+    setStyleRole(*m_lists, "inner");
+    QSplitter* panels =
+        split(Qt::Vertical, m_lists, split(Qt::Horizontal, makeHistogram(), makeSlowest(), 64), 46);
+    panels->setContentsMargins(8, 0, 8, 8);
+    addWidget(panels);
+
+    connect(m_lists, &QTabWidget::currentChanged, this, &LatencyView::followChoice);
+    connect(&session, &SessionModel::snapshotChanged, this, &LatencyView::followSnapshot);
+    connect(&session, &SessionModel::selectionChanged, this, [this] {
+        m_isLookingForName = true;
+        turnToChosenName();
+        followChoice();
+    });
+    followSnapshot();
+}
+
+void LatencyView::addList(std::string_view analysis, const QString& title)
+{
+    auto* panel = new TablePanel{m_session, analysis, title};
+    panel->setFocusOfSelection([](Selection selection) {
+        selection.zone.reset();
+        selection.durations.reset();
+        return selection;
+    });
+    panel->setChoice([this](const Row& row) { return row.evidence.zone == m_session.selection().zone; },
+                     false);
+    connect(panel, &TablePanel::rowsChosen, this, [this](const std::vector<Selection>& evidence) {
+        Selection selection = m_session.selection();
+        selection.zone = evidence.empty() ? std::nullopt : evidence.front().zone;
+        selection.durations.reset();
+        m_session.select(std::move(selection));
+    });
+    connect(panel, &Panel::answered, this, [this] {
+        turnToChosenName();
+        followChoice();
+    });
+    m_lists->addTab(panel, title);
+}
+
+QWidget* LatencyView::makeHistogram()
+{
+    m_histogram = new PlotPanel{m_session, "histogram", "Histogram", histogramPlot};
+    m_histogram->setFocusOfSelection([this](Selection selection) {
+        selection.durations.reset();
+        return focusOnShownName(std::move(selection));
+    });
+    connect(&m_histogram->plotWidget(), &PlotWidget::barsChosen, this, &LatencyView::chooseBins);
+    connect(m_histogram, &Panel::answered, this, &LatencyView::followChoice);
+
+    auto* scale = new QComboBox;
+    scale->addItems({"Logarithmic", "Linear"});
+    scale->setToolTip("The scale of durations");
+    m_histogram->addControl(scale);
+    connect(scale, &QComboBox::currentIndexChanged, this, [this](int index) {
+        m_histogram->setOptions(
+            {index == 0 ? Binning::Logarithmic : Binning::Linear, m_histogram->options().role});
+    });
+
+    QBoxLayout* footer = makeRow();
+    footer->addWidget(m_hint, 1);
+    footer->addWidget(m_show);
+    static_cast<QBoxLayout*>(m_histogram->layout())->addLayout(footer);
+    QSizePolicy steady = m_show->sizePolicy();
+    steady.setRetainSizeWhenHidden(true);
+    m_show->setSizePolicy(steady);
+    connect(m_show, &QPushButton::clicked, &m_session, &SessionModel::showSelection);
+    return m_histogram;
+}
+
+QWidget* LatencyView::makeSlowest()
+{
+    m_slowest = new TablePanel{m_session, "slowest", "Slowest"};
+    m_slowest->hideColumns({"name", "self_ns", "tid", "tag"});
+    m_slowest->setFocusOfSelection(
+        [this](Selection selection) { return focusOnShownName(std::move(selection)); });
+    m_slowest->setRowAction([this](const Row& row) {
+        // Another span of this name may start with it, inside it or in another process.
+        const auto duration = std::get<std::int64_t>(row.cells[m_slowest->table().columnOf("duration_ns")]);
+        Selection exact = row.evidence;
+        exact.durations = {duration, duration + 1};
+        m_search.restart(
+            [snapshot = m_session.snapshot(), exact](std::stop_token stop) {
+                return findSpan(*snapshot, exact, {}, Direction::Forward, stop);
+            },
+            [this](const std::optional<SpanRef>& span) {
+                if (span)
+                    m_session.showSpan(*span);
+            });
+    });
+    return m_slowest;
+}
+
+// The selected name, or else the one with the most time in the list.
+std::optional<NameId> LatencyView::shownName() const
+{
+    if (m_session.selection().zone || list().table().rows.empty())
+        return m_session.selection().zone;
+    return list().table().rows.front().evidence.zone;
+}
+
+std::optional<Selection> LatencyView::focusOnShownName(Selection selection) const
+{
+    selection.zone = shownName();
+    const bool hasListAnswered = !list().table().columns.empty();
+    return selection.zone || hasListAnswered ? std::optional{selection} : std::nullopt;
+}
+
+void LatencyView::followSnapshot()
+{
+    const bool hasZones = !m_session.snapshot()->tracksWith(Role::Zones).empty();
+    const bool hasFrames = !m_session.snapshot()->tracksWith(Role::Frames).empty();
+    if (currentIndex() == 0)
+        m_lists->setCurrentIndex(hasFrames && !hasZones ? 1 : 0);
+    setCurrentIndex(hasZones || hasFrames ? 1 : 0);
+}
+
+// A name that was chosen elsewhere may belong to the other list.
+void LatencyView::turnToChosenName()
+{
+    if (!m_isLookingForName || !list().isCurrent())
+        return;
+    m_isLookingForName = false;
+    const Snapshot& snapshot = *m_session.snapshot();
+    const std::optional<NameId> name = m_session.selection().zone;
+    const auto isNamed = [&](TrackId track) { return snapshot.track(track).name == name; };
+    const auto isListed = [&](const Row& row) { return row.evidence.zone == name; };
+    if (name && std::ranges::none_of(list().table().rows, isListed))
+        m_lists->setCurrentIndex(std::ranges::any_of(snapshot.tracksWith(Role::Frames), isNamed) ? 1 : 0);
+}
+
+void LatencyView::followChoice()
+{
+    const bool isListed = std::ranges::any_of(
+        list().table().rows, [this](const Row& row) { return row.evidence.zone == shownName(); });
+    const Role role = m_lists->currentIndex() == 0 ? Role::Zones : Role::Frames;
+    m_histogram->setOptions({m_histogram->options().binning,
+                             isListed && role == Role::Frames ? std::optional{role} : std::nullopt});
+    m_histogram->refresh();
+    m_slowest->refresh();
+
+    const std::optional<TimeRange> durations = m_session.selection().durations;
+    const Plot& plot = m_histogram->plotWidget().plot();
+    m_histogram->plotWidget().setMarked(durations);
+    m_show->setVisible(durations && !plot.isEmpty());
+    m_hint->setText(plot.isEmpty() ? ""
+                    : durations    ? "The marked durations are selected in every view."
+                                   : "Drag over the tail to select the slow ones.");
+}
+
+void LatencyView::chooseBins(std::size_t first, std::size_t last)
+{
+    const Plot& plot = m_histogram->plotWidget().plot();
+    Selection selection = m_session.selection();
+    selection.zone = plot.table.rows[first].evidence.zone;
+    // A tail has no upper end: slower ones may yet be recorded.
+    selection.durations = {plot.edges[first], last + 1 == plot.barCount() ? Forever : plot.edges[last + 1]};
+    m_session.select(std::move(selection));
+}
+
+} // namespace
+
+QWidget* makeLatencyView(SessionModel& session)
+{
+    return new LatencyView{session};
+}
+
+} // namespace dwell

@@ -1,0 +1,186 @@
+#include "app/gui/views/TablePanel.h"
+
+#include "app/gui/base/Strings.h"
+#include "app/gui/views/ExportMenu.h"
+#include "app/gui/widgets/Appearance.h"
+#include "core/analyses/Analyses.h"
+#include "core/analyses/Scope.h"
+
+#include <QGuiApplication>
+#include <QHeaderView>
+#include <QScopedValueRollback>
+#include <QTableView>
+
+namespace dwell {
+
+AnalysisPanel::AnalysisPanel(SessionModel& session, std::string_view analysis, const QString& title)
+    : Panel{session, analysis, title}, m_subject{title}
+{
+}
+
+void AnalysisPanel::setContent(QWidget* content)
+{
+    Panel::setContent(content, new ExportMenu{*this, m_subject, [this] { return shownTable(); }});
+}
+
+Panel::Work AnalysisPanel::work()
+{
+    AnalysisFunction* run = findAnalysis(objectName().toStdString()).run;
+    return [this, run](const Snapshot& snapshot, const Selection& selection,
+                       std::stop_token stop) -> Presentation {
+        return [this, table = run(snapshot, selection, stop),
+                scope = toLine(describeScope(snapshot, selection))]() mutable {
+            setHeading({}, scope);
+            present(std::move(table));
+        };
+    };
+}
+
+// Its columns fill the width, until the user drags one.
+class FittedTableView : public QTableView {
+public:
+    explicit FittedTableView(TableModel& model) : m_model{model}
+    {
+        setStyleRole(*this, "plain");
+        setModel(&model);
+        setShowGrid(false);
+        setWordWrap(false);
+        setAlternatingRowColors(true);
+        setTabKeyNavigation(false);
+        setTextElideMode(Qt::ElideMiddle);
+        setSelectionBehavior(SelectRows);
+        setSelectionMode(SingleSelection);
+        setHorizontalScrollMode(ScrollPerPixel);
+        verticalHeader()->hide();
+        verticalHeader()->setMinimumSectionSize(0);
+        verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 8);
+        horizontalHeader()->setHighlightSections(false);
+        horizontalHeader()->setResizeContentsPrecision(100);
+        horizontalHeader()->setSortIndicator(-1, Qt::DescendingOrder);
+        setSortingEnabled(true);
+        connect(horizontalHeader(), &QHeaderView::sectionResized, this, [this] {
+            if (!m_isFitting && horizontalHeader()->underMouse() &&
+                QGuiApplication::mouseButtons() != Qt::NoButton)
+                m_isSizedByUser = true;
+        });
+    }
+
+    void fitColumns()
+    {
+        constexpr int TitlePadding = 16;
+        constexpr int NarrowestText = 110;
+        if (m_isSizedByUser)
+            return;
+        const QScopedValueRollback fitting{m_isFitting, true};
+        std::map<int, int> widths;
+        int slack = viewport()->width();
+        for (int column = 0; column < m_model.columnCount(); ++column) {
+            if (isColumnHidden(column))
+                continue;
+            const int title = fontMetrics().horizontalAdvance(
+                m_model.headerData(column, Qt::Horizontal, Qt::DisplayRole).toString());
+            const int arrow = column == horizontalHeader()->sortIndicatorSection() ? 16 : 0;
+            slack -= widths[column] = std::max(title + arrow + TitlePadding, sizeHintForColumn(column) + 2);
+        }
+        // Long text gives way first. Room to spare is shared, up to a width that the eye can still cross.
+        for (auto entry = widths.rbegin(); entry != widths.rend() && slack < 0; ++entry) {
+            const int cut =
+                m_model.holdsText(entry->first) ? std::clamp(entry->second - NarrowestText, 0, -slack) : 0;
+            entry->second -= cut;
+            slack += cut;
+        }
+        const int share = std::clamp(slack / std::max(1, int(widths.size())), 0, 90);
+        for (const auto& [column, width] : widths)
+            setColumnWidth(column, width + share);
+    }
+
+protected:
+    void resizeEvent(QResizeEvent* event) override
+    {
+        QTableView::resizeEvent(event);
+        fitColumns();
+    }
+
+private:
+    TableModel& m_model;
+    bool m_isFitting = false;
+    bool m_isSizedByUser = false;
+};
+
+TablePanel::TablePanel(SessionModel& session, std::string_view analysis, const QString& title)
+    : AnalysisPanel{session, analysis, title}, m_view{new FittedTableView{m_model}}
+{
+    setContent(m_view);
+    m_rowAction = [&session](const Row& row) {
+        if (row.evidence == Selection{})
+            return;
+        session.select(row.evidence);
+        session.showSelection();
+    };
+    connect(m_view, &QTableView::activated, this,
+            [this](const QModelIndex& index) { m_rowAction(Row{m_model.rowAt(index.row())}); });
+    connect(m_view->selectionModel(), &QItemSelectionModel::selectionChanged, this,
+            &TablePanel::reportChoice);
+    connect(&session, &SessionModel::selectionChanged, this, &TablePanel::highlightChoice);
+    connect(m_view->horizontalHeader(), &QHeaderView::sortIndicatorChanged, this, [this] {
+        m_isChosen ? highlightChoice() : m_view->clearSelection();
+        m_view->fitColumns();
+    });
+}
+
+void TablePanel::setChoice(std::function<bool(const Row&)> isChosen, bool allowsSeveral)
+{
+    m_isChosen = std::move(isChosen);
+    m_view->setSelectionMode(allowsSeveral ? QTableView::ExtendedSelection : QTableView::SingleSelection);
+}
+
+void TablePanel::highlightChoice()
+{
+    if (!m_isChosen || m_isUpdating)
+        return;
+    QItemSelection rows;
+    for (int first = 0, last = 0; first < m_model.rowCount(); first = ++last) {
+        while (last < m_model.rowCount() && m_isChosen(m_model.rowAt(last)))
+            ++last;
+        if (last > first)
+            rows.select(m_model.index(first, 0), m_model.index(last - 1, m_model.columnCount() - 1));
+    }
+    const QScopedValueRollback updating{m_isUpdating, true};
+    m_view->selectionModel()->select(rows, QItemSelectionModel::ClearAndSelect);
+}
+
+void TablePanel::reportChoice()
+{
+    if (!m_isChosen || m_isUpdating)
+        return;
+    std::vector<Selection> evidence;
+    for (const QItemSelectionRange& range : m_view->selectionModel()->selection()) {
+        for (int row = range.top(); row <= range.bottom(); ++row)
+            evidence.push_back(m_model.rowAt(row).evidence);
+    }
+    const QScopedValueRollback updating{m_isUpdating, true};
+    emit rowsChosen(evidence);
+}
+
+void TablePanel::present(Table table)
+{
+    {
+        const QScopedValueRollback updating{m_isUpdating, true};
+        m_model.setTable(std::move(table));
+    }
+    const Table& shown = m_model.table();
+    QStringList notes;
+    for (const std::string& note : shown.notes)
+        notes.append(toLine(note));
+    setFootnote(shown.rows.empty() ? QString{} : notes.join(' '));
+    if (shown.rows.empty())
+        return showEmpty(notes.join('\n'));
+
+    for (const std::string_view key : m_hiddenColumns)
+        m_view->hideColumn(int(shown.columnOf(key)));
+    showContent();
+    m_view->fitColumns();
+    highlightChoice();
+}
+
+} // namespace dwell

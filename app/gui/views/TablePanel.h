@@ -1,0 +1,58 @@
+#pragma once
+
+#include "app/gui/views/Panel.h"
+#include "app/gui/views/TableModel.h"
+
+namespace dwell {
+
+// Runs the analysis of this name from the registry, and exports its table.
+class AnalysisPanel : public Panel {
+protected:
+    AnalysisPanel(SessionModel& session, std::string_view analysis, const QString& title);
+
+    void setContent(QWidget* content);
+    virtual void present(Table table) = 0;
+    virtual Table shownTable() const = 0;
+
+private:
+    Work work() override;
+
+    QString m_subject;
+};
+
+class FittedTableView;
+
+// An analysis as a sortable table. A double click shows the evidence of a row on the timeline.
+class TablePanel : public AnalysisPanel {
+    Q_OBJECT
+
+public:
+    TablePanel(SessionModel& session, std::string_view analysis, const QString& title);
+
+    const Table& table() const { return m_model.table(); }
+    // They stay in exports.
+    void hideColumns(std::vector<std::string_view> keys) { m_hiddenColumns = std::move(keys); }
+    // Replaces what a double click does.
+    void setRowAction(std::function<void(const Row&)> action) { m_rowAction = std::move(action); }
+
+    // Makes this a list to choose from: `isChosen` says which rows to highlight.
+    void setChoice(std::function<bool(const Row&)> isChosen, bool allowsSeveral);
+    void highlightChoice();
+
+signals:
+    void rowsChosen(const std::vector<dwell::Selection>& evidence);
+
+private:
+    void present(Table table) override;
+    Table shownTable() const override { return m_model.sortedTable(); }
+    void reportChoice();
+
+    TableModel m_model;
+    FittedTableView* m_view;
+    std::vector<std::string_view> m_hiddenColumns;
+    std::function<void(const Row&)> m_rowAction;
+    std::function<bool(const Row&)> m_isChosen;
+    bool m_isUpdating = false;
+};
+
+} // namespace dwell

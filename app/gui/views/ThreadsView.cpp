@@ -1,0 +1,52 @@
+#include "app/gui/views/PlotPanel.h"
+#include "app/gui/views/TablePanel.h"
+#include "app/gui/views/Views.h"
+
+#include <QSplitter>
+
+namespace dwell {
+
+QWidget* makeThreadsView(SessionModel& session)
+{
+    // The table and the bars are where threads are chosen, so they always list all of them.
+    const auto allThreads = [](Selection selection) {
+        selection.threads.clear();
+        return selection;
+    };
+    const auto choose = [&session](const std::vector<Selection>& evidence) {
+        Selection selection = session.selection();
+        selection.threads.clear();
+        for (const Selection& one : evidence)
+            selection.threads.push_back(one.threads.front());
+        session.select(std::move(selection));
+    };
+    const auto isChosen = [&session](const Row& row) {
+        return !session.selection().threads.empty() &&
+               session.selection().includes(row.evidence.threads.front());
+    };
+
+    auto* table = new TablePanel{session, "threads", "Threads"};
+    table->setFocusOfSelection(allThreads);
+    table->setChoice(isChosen, true);
+    QObject::connect(table, &TablePanel::rowsChosen, table, choose);
+
+    auto* bars = new PlotPanel{session, "thread-bars", "Utilization of each thread", threadsPlot};
+    bars->setFocusOfSelection(allThreads);
+    PlotWidget& plot = bars->plotWidget();
+    QObject::connect(&plot, &PlotWidget::barsChosen, bars,
+                     [&plot, choose](std::size_t first, std::size_t last) {
+                         std::vector<Selection> evidence;
+                         for (std::size_t bar = first; bar <= last; ++bar)
+                             evidence.push_back(plot.plot().table.rows[bar].evidence);
+                         choose(evidence);
+                     });
+
+    auto* overTime = new PlotPanel{session, "utilization", "Utilization over time", utilizationPlot};
+    overTime->selectRangeByDragging();
+
+    QSplitter* view = split(Qt::Vertical, split(Qt::Horizontal, table, bars, 58), overTime, 58);
+    view->setContentsMargins(8, 8, 8, 8);
+    return view;
+}
+
+} // namespace dwell

@@ -1,0 +1,28 @@
+#include "app/gui/views/Views.h"
+
+#include "app/gui/timeline/TimelineView.h"
+#include "app/gui/views/ExportMenu.h"
+
+#include <QSplitter>
+
+namespace dwell {
+
+QWidget* makeTimelineView(SessionModel& session)
+{
+    auto* view = new TimelineView{session};
+    view->addActions((new ExportMenu{*view, "Timeline", [view] { return view->chart(); }})->actions());
+    return view;
+}
+
+QSplitter* split(Qt::Orientation orientation, QWidget* first, QWidget* second, int percent)
+{
+    auto* splitter = new QSplitter{orientation};
+    splitter->setHandleWidth(8);
+    splitter->setChildrenCollapsible(false);
+    splitter->addWidget(first);
+    splitter->addWidget(second);
+    splitter->setSizes({100 * percent, 100 * (100 - percent)});
+    return splitter;
+}
+
+} // namespace dwell

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <QString>
+
+#include <functional>
+#include <string>
+#include <vector>
+
+class QWidget;
+
+namespace dwell {
+
+// None of these waits: a nested event loop would let the caller be destroyed under its own feet. Answers
+// come only while `parent` exists, and all text is plain.
+
+// An Error's "cause; remedy" with a capital and a full stop.
+QString toSentence(QString message);
+
+void showError(QWidget* parent, const QString& title, const QString& message);
+
+struct Answer {
+    QString label;
+    std::function<void()> action;
+};
+
+// Adds Cancel, which is the default.
+void ask(QWidget* parent, const QString& question, const QString& detail, const std::vector<Answer>& answers);
+
+using PathHandler = std::function<void(const std::string& path)>;
+
+// The user has agreed to replace the file if it exists. Its name ends in `suffix`.
+void askWhereToSave(QWidget* parent, const QString& title, const QString& stem, const QString& suffix,
+                    PathHandler chosen);
+void askForSessions(QWidget* parent, PathHandler chosen);
+void askForFolder(QWidget* parent, const QString& start, PathHandler chosen);
+
+// Letters, digits and dashes, for a file name that needs no quoting.
+QString toFileStem(const QString& text);
+
+} // namespace dwell

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <QFrame>
+#include <QLabel>
+
+#include <functional>
+
+class QBoxLayout;
+class QLineEdit;
+class QPushButton;
+class QToolButton;
+
+namespace dwell {
+
+// Small pieces that every page uses. All text given to them is plain.
+
+QLabel* makeLabel(const QString& text, const char* styleRole = "");
+// Wraps, and can be selected and copied.
+QLabel* makeParagraph(const QString& text, const char* styleRole = "");
+QLineEdit* makeField(const char* name, const QString& placeholder);
+QToolButton* makeFlatButton(const QIcon& icon, const QString& text);
+
+// Without margins.
+QBoxLayout* makeColumn(QWidget* owner = nullptr, int spacing = 8);
+QBoxLayout* makeRow(QWidget* owner = nullptr, int spacing = 8);
+// Gives the frame a border and returns the column inside it.
+QBoxLayout* makeCard(QFrame& frame);
+QWidget* makeScrolling(QWidget* content);
+
+// Turns to every tab, and scrolls every area, that the widget is in.
+void reveal(QWidget& widget);
+
+// One line that is shortened in the middle to fit, with the whole of it in a tooltip.
+class ElidedLabel : public QLabel {
+public:
+    explicit ElidedLabel(const char* styleRole = "");
+
+    QSize minimumSizeHint() const override { return {0, QLabel::minimumSizeHint().height()}; }
+
+protected:
+    bool event(QEvent* event) override;
+    void paintEvent(QPaintEvent* event) override;
+};
+
+// A command or a piece of source, with a button that copies it.
+class CodeBox : public QFrame {
+    Q_OBJECT
+
+public:
+    explicit CodeBox(const QString& code = {});
+
+    const QString& code() const { return m_code; }
+    void setCode(const QString& code);
+
+private:
+    QString m_code;
+    QLabel* m_label;
+};
+
+// Stands in for content that is missing: why, and what to do next.
+class Notice : public QWidget {
+public:
+    Notice();
+
+    void setText(const QString& text);
+    // An empty label removes the button.
+    void setButton(const QString& label, std::function<void()> action = {});
+    void addCode(const QString& code);
+
+private:
+    QLabel* m_text;
+    QPushButton* m_button;
+    QBoxLayout* m_column;
+    std::function<void()> m_action;
+};
+
+} // namespace dwell

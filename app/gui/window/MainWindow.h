@@ -1,0 +1,81 @@
+#pragma once
+
+#include "app/gui/recording/RecordRequest.h"
+
+#include <QMainWindow>
+
+class QLineEdit;
+class QListWidget;
+class QStackedWidget;
+
+namespace dwell {
+
+class FilterChips;
+class OpenSession;
+class SessionModel;
+class SessionPage;
+class SessionStatus;
+class StartPage;
+
+// The start page and the open sessions, with the menus and bars that act on the one in front.
+class MainWindow : public QMainWindow {
+    Q_OBJECT
+
+public:
+    MainWindow();
+    ~MainWindow() override;
+
+    // Brings it to the front if it is open already.
+    void open(const std::string& path);
+    // Null on the start page.
+    SessionPage* currentPage() const;
+
+protected:
+    void closeEvent(QCloseEvent* event) override;
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+
+private:
+    // In WindowMenus.cpp.
+    void addFileMenu();
+    void addRecordMenu();
+    void addViewMenu();
+    void addHelpMenu();
+    void addTopBar();
+    void addSearch(QToolBar& bar);
+
+    QList<SessionPage*> pages() const;
+    SessionPage* pageOf(const std::string& path) const;
+    SessionModel* currentModel() const;
+    void showPage(QWidget* page);
+    void addPage(std::unique_ptr<OpenSession> session);
+    void removePage(SessionPage* page);
+    void updateState();
+
+    void browse();
+    void record(const RecordRequest& request);
+    void recordOrStop();
+    void runAgain();
+    void saveAs();
+    void closeSession();
+    // True if none of the pages is recording or saving. Otherwise it asks, and may run `close` later.
+    bool confirmClosing(const QList<SessionPage*>& closing, const std::function<void()>& close);
+
+    QListWidget* m_list;
+    QStackedWidget* m_pages; // in the order of m_list
+    StartPage* m_start;
+    QLineEdit* m_search;
+    FilterChips* m_chips;
+    SessionStatus* m_status;
+    QAction* m_record = nullptr;
+    QAction* m_runAgain = nullptr;
+    QAction* m_save = nullptr;
+    QAction* m_cancelSaving = nullptr;
+    QAction* m_close = nullptr;
+    QAction* m_undo = nullptr;
+    QAction* m_redo = nullptr;
+    QList<QAction*> m_viewActions; // those that need an open session
+    bool m_isClosingConfirmed = false;
+};
+
+} // namespace dwell

@@ -1,0 +1,143 @@
+#include "app/gui/window/SessionPage.h"
+
+#include "app/gui/timeline/TimelineView.h"
+#include "app/gui/views/ExportMenu.h"
+#include "app/gui/views/Views.h"
+#include "app/gui/widgets/Appearance.h"
+#include "app/gui/widgets/Widgets.h"
+
+#include <QBoxLayout>
+#include <QPlainTextEdit>
+#include <QScrollBar>
+#include <QSplitter>
+#include <QTabWidget>
+#include <QToolButton>
+
+namespace dwell {
+
+SessionPage::SessionPage(std::unique_ptr<OpenSession> session)
+    : m_session{std::move(session)},
+      m_column{makeColumn(this, 0)},
+      m_warning{makeParagraph({}, "warning")},
+      m_waiting{new Notice}
+{
+    m_warning->setObjectName("warning");
+    m_waiting->setText(m_session->request() ? "Starting the recording…" : "Opening…");
+    m_column->addWidget(m_warning);
+    m_column->addWidget(m_waiting, 1);
+    m_warning->hide();
+    connect(m_session.get(), &OpenSession::opened, this, &SessionPage::addViews);
+    connect(m_session.get(), &OpenSession::changed, this, &SessionPage::showState);
+}
+
+SessionPage::~SessionPage()
+{
+    // The views refer to the session's model, which would otherwise go first.
+    delete m_tabs;
+}
+
+void SessionPage::addViews()
+{
+    SessionModel& model = *m_session->model();
+    m_tabs = new QTabWidget;
+    m_tabs->setObjectName("views");
+    for (const ViewKind& view : Views)
+        m_tabs->addTab(view.make(model), view.title);
+    connect(&model, &SessionModel::timelineRequested, this, [this] { reveal(*timeline()); });
+
+    m_output = new QPlainTextEdit;
+    m_output->setObjectName("output");
+    m_output->setReadOnly(true);
+    m_output->setLineWrapMode(QPlainTextEdit::NoWrap);
+    m_output->setFont(fixedFont());
+    m_output->setPlaceholderText("The program's output appears here.");
+    setStyleRole(*m_output, "output");
+
+    m_outputButton = makeFlatButton({}, "Output");
+    m_outputButton->setCheckable(true);
+    m_outputButton->setToolTip("Show what the program printed");
+    connect(m_outputButton, &QToolButton::toggled, m_output, &QWidget::setVisible);
+
+    QToolButton* exportButton = makeFlatButton(icon("export"), "Export");
+    auto* exports = new QMenu{exportButton};
+    exportButton->setObjectName("export");
+    exportButton->setMenu(exports);
+    exportButton->setPopupMode(QToolButton::InstantPopup);
+    connect(exports, &QMenu::aboutToShow, this, [this, exports] { listExports(*exports); });
+
+    auto* corner = new QWidget;
+    QBoxLayout* buttons = makeRow(corner, 4);
+    buttons->setContentsMargins(0, 0, 8, 3);
+    buttons->addWidget(m_outputButton);
+    buttons->addWidget(exportButton);
+    m_tabs->setCornerWidget(corner);
+
+    m_splitter = split(Qt::Vertical, m_tabs, m_output, 90);
+    m_splitter->setHandleWidth(1);
+    m_output->setMinimumHeight(m_output->fontMetrics().height() * 2);
+    connect(m_splitter, &QSplitter::splitterMoved, this, [this] { m_isOutputSizedByUser = true; });
+    m_output->hide();
+    m_waiting->hide();
+    m_column->addWidget(m_splitter, 1);
+}
+
+void SessionPage::showState()
+{
+    m_warning->setText(m_session->warning());
+    m_warning->setVisible(!m_warning->text().isEmpty());
+    if (!m_tabs)
+        return;
+
+    const QString& output = m_session->output();
+    m_outputButton->setVisible(!output.isEmpty() || (m_session->request() && !m_session->request()->pid));
+    // While it is being read or copied, the text holds still.
+    QScrollBar* bar = m_output->verticalScrollBar();
+    const bool isInUse =
+        m_output->isVisible() && (bar->value() < bar->maximum() || m_output->textCursor().hasSelection());
+    if (output == m_shownOutput || (isInUse && m_session->isRecording()))
+        return;
+    if (m_shownOutput.isEmpty() && (m_session->request() || m_session->isRecording()))
+        m_outputButton->setChecked(true);
+    m_shownOutput = output;
+    m_output->setPlainText(output);
+    if (!m_isOutputSizedByUser) {
+        const int wanted = (std::min(m_output->blockCount(), 6) + 1) * m_output->fontMetrics().lineSpacing();
+        m_splitter->setSizes({height() - wanted, wanted});
+    }
+    m_output->moveCursor(QTextCursor::End);
+    m_output->moveCursor(QTextCursor::StartOfLine);
+    bar->setValue(bar->maximum());
+}
+
+TimelineView* SessionPage::timeline() const
+{
+    return findChild<TimelineView*>();
+}
+
+void SessionPage::showView(int index)
+{
+    if (m_tabs)
+        m_tabs->setCurrentIndex(index);
+}
+
+void SessionPage::listExports(QMenu& menu) const
+{
+    menu.clear();
+    QList<ExportMenu*> exports =
+        m_tabs ? m_tabs->currentWidget()->findChildren<ExportMenu*>() : QList<ExportMenu*>{};
+    exports.removeIf([](const ExportMenu* each) { return !each->parentWidget()->isVisible(); });
+    if (exports.isEmpty())
+        menu.addAction("Nothing to export in this view")->setEnabled(false);
+    for (ExportMenu* each : exports)
+        exports.size() == 1 ? menu.addActions(each->actions()) : menu.addAction(each->menuAction());
+}
+
+void SessionPage::keyPressEvent(QKeyEvent* event)
+{
+    if (event->key() == Qt::Key_Escape && m_tabs)
+        m_session->model()->select({});
+    else
+        QWidget::keyPressEvent(event);
+}
+
+} // namespace dwell

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "app/gui/recording/OpenSession.h"
+
+#include <QWidget>
+
+class QBoxLayout;
+class QLabel;
+class QMenu;
+class QPlainTextEdit;
+class QSplitter;
+class QTabWidget;
+class QToolButton;
+
+namespace dwell {
+
+class Notice;
+class TimelineView;
+
+// The views of one session, with the target's output below them.
+class SessionPage : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit SessionPage(std::unique_ptr<OpenSession> session);
+    ~SessionPage() override;
+
+    OpenSession& session() const { return *m_session; }
+    // Null until the session has opened.
+    TimelineView* timeline() const;
+    void showView(int index);
+    // Replaces the menu's entries with the exports of the view in front.
+    void listExports(QMenu& menu) const;
+
+protected:
+    void keyPressEvent(QKeyEvent* event) override;
+
+private:
+    void addViews();
+    void showState();
+
+    std::unique_ptr<OpenSession> m_session;
+    QBoxLayout* m_column;
+    QLabel* m_warning;
+    Notice* m_waiting;
+    QTabWidget* m_tabs = nullptr;
+    QToolButton* m_outputButton = nullptr;
+    QPlainTextEdit* m_output = nullptr;
+    QSplitter* m_splitter = nullptr;
+    QString m_shownOutput;
+    bool m_isOutputSizedByUser = false;
+};
+
+} // namespace dwell
