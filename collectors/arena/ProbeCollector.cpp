@@ -97,7 +97,10 @@ public:
             reader->close(end);
         for (auto& [key, series] : m_tracks.series)
             series.release(Forever);
+        for (auto& [key, pool] : m_tracks.pools)
+            pool.release(Forever);
         m_tracks.requests.finish(end);
+        m_tracks.timers.finish(m_tracks.idleZones, end);
         m_readers.clear();
     }
 
@@ -125,6 +128,8 @@ private:
             complete = std::min(complete, reader->unreadSince());
         }
         m_tracks.requests.release(complete);
+        for (auto& [key, pool] : m_tracks.pools)
+            pool.release(complete);
     }
 
     // An attached process's children make an arena at each exec. Holding on to them all would leak.

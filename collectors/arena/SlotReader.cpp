@@ -1,5 +1,8 @@
 #include "collectors/arena/SlotReader.h"
 
+#include "collectors/probe/include/dwell/detail/events.h"
+#include "core/model/PlotUnits.h"
+
 #include <array>
 #include <cmath>
 #include <cstring>
@@ -60,7 +63,8 @@ SlotReader::SlotReader(ProbeTracks& tracks, ArenaView& view, dwell_slot& slot, T
       m_view{view},
       m_slot{slot},
       m_thread{thread},
-      m_lastCommit{tracks.builder.thread(thread).start}
+      m_lastCommit{tracks.builder.thread(thread).start},
+      m_timers{tracks.timers, thread}
 {
 }
 
@@ -69,6 +73,8 @@ void SlotReader::drain(std::uint32_t head, std::size_t& blockBudget, Nanos now)
     m_now = now;
     m_usesCounter = m_view.clock && load(m_slot.uses_counter) != 0;
     m_earliestStamp = m_usesCounter ? m_view.openedAt.ticks : std::uint64_t(m_view.openedAt.time);
+    if (!m_timers.isEmpty())
+        m_timers.prune(zones());
     if (!followChain(m_view.arena, m_slot, head, blockBudget,
                      [this](auto bytes) { return readRecords(bytes); }))
         addGap(GapReason::Damaged, {m_lastCommit, now}, 0);
@@ -98,16 +104,22 @@ void SlotReader::addZone(const dwell_record& record, std::uint64_t end)
     if (record.time < m_earliestStamp)
         return;
     const Event zone = zoneOf(record, end);
-    zones().add(depthOf(record), zone.start, zone.end, zone.name, zone.tag, zone.value);
-    // On a coarse clock the next zone can have the same start.
-    if (zone.tag != NameId::None || zone.value != NoValue)
-        m_annotations[std::size_t(depthOf(record))] = {};
+    const int depth = m_timers.endZone(zones(), depthOf(record));
+    Annotation annotation;
+    // It is taken, because on a coarse clock the next zone can have the same start.
+    if (const auto place = std::size_t(depthOf(record));
+        place < m_annotations.size() && m_annotations[place].zoneStart == record.time)
+        std::swap(annotation, m_annotations[place]);
+    if (annotation.text.empty())
+        zones().add(depth, zone.start, zone.end, zone.name, zone.tag, zone.value);
+    else
+        zones().add(depth, zone, annotation.text);
 }
 
 // Nearly every record is a zone with a known name and no annotation. Returns what follows a run of those.
 std::span<const char> SlotReader::readPlainZones(std::span<const char> bytes)
 {
-    if (!m_zones || !m_usesCounter)
+    if (!m_zones || !m_usesCounter || !m_timers.isEmpty())
         return bytes;
     ZoneBuilder& builder = *m_zones;
     const TickClock& clock = *m_view.clock;
@@ -148,27 +160,29 @@ std::optional<std::size_t> SlotReader::readRareRecord(const dwell_record& record
 {
     const std::uint32_t kind = kindOf(record);
     const bool hasNoExtra = kind == DWELL_KIND_TAG || kind == DWELL_KIND_FRAME;
-    const std::size_t size = kind == DWELL_KIND_MESSAGE ? record.number
-                             : hasNoExtra               ? 0
-                                                        : sizeof(dwell_extra);
-    if (kind == 0 || kind > DWELL_KIND_METRIC || size > rest.size())
+    const bool hasText = kind == DWELL_KIND_MESSAGE || kind == DWELL_KIND_TEXT;
+    const std::size_t size = hasText ? record.number : hasNoExtra ? 0 : sizeof(dwell_extra);
+    if (kind == 0 || kind > DWELL_KIND_TIMER || size > rest.size())
         return std::nullopt;
     if (record.time < m_earliestStamp && kind != DWELL_KIND_METRIC)
         return size;
-    const auto extra =
-        hasNoExtra || kind == DWELL_KIND_MESSAGE ? dwell_extra{} : copyOf<dwell_extra>(rest.data());
+    const auto extra = hasNoExtra || hasText ? dwell_extra{} : copyOf<dwell_extra>(rest.data());
 
     switch (kind) {
     case DWELL_KIND_LONG_ZONE: addZone(record, extra.first); break;
     case DWELL_KIND_ABANDONED:
-        if (const Event zone = zoneOf(record, extra.first); !zones().addUnfinished(depthOf(record), zone))
+        if (const Event zone = zoneOf(record, extra.first);
+            !zones().addUnfinished(m_timers.endZone(zones(), depthOf(record)), zone))
             addGap(GapReason::OverLimit, zone.range(), 1);
         break;
     case DWELL_KIND_VALUE: annotationFor(record).value = Value(extra.first); break;
     case DWELL_KIND_TAG: annotationFor(record).tag = nameOf(record); break;
-    case DWELL_KIND_FRAME: seriesOf(Role::Frames, nameOf(record)).addFrameMark(toTime(record.time)); break;
-    case DWELL_KIND_PLOT: addPlotPoint(record, std::bit_cast<double>(extra.first)); break;
-    case DWELL_KIND_MESSAGE: addMessage(toTime(record.time), std::string{rest.data(), size}); break;
+    case DWELL_KIND_FRAME: addFrame(record); break;
+    case DWELL_KIND_PLOT: addPlot(record, extra.first); break;
+    case DWELL_KIND_MESSAGE:
+    case DWELL_KIND_TEXT: addText(record, {rest.data(), size}); break;
+    case DWELL_KIND_MEMORY: addMemory(record, extra); break;
+    case DWELL_KIND_TIMER: addTimer(record, extra); break;
     case DWELL_KIND_REQUEST: addStamp(record, extra); break;
     case DWELL_KIND_METRIC:
         addMetric({record.time, extra.first, MetricFigures::of(std::int64_t(extra.second))});
@@ -186,6 +200,68 @@ SlotReader::Annotation& SlotReader::annotationFor(const dwell_record& record)
     if (m_annotations[depth].zoneStart != record.time)
         m_annotations[depth] = {record.time};
     return m_annotations[depth];
+}
+
+void SlotReader::addTimer(const dwell_record& record, const dwell_extra& extra)
+{
+    Timing timing{extra.first,
+                  depthOf(record),
+                  {toTime(record.time), Forever, nameOf(record),
+                   record.number != 0 ? nameOf(record.number) : NameId::None}};
+    if (extra.second == DWELL_TIMER_STARTED) {
+        m_timers.start(zones(), timing);
+        return;
+    }
+    timing.event.end = toTime(std::max(extra.second, record.time));
+    m_timers.stop(zones(), timing, extra.second == DWELL_TIMER_CANCELLED);
+}
+
+// A text that lost a piece is dropped.
+void SlotReader::addText(const dwell_record& record, std::string_view piece)
+{
+    const std::size_t place = record.tag >> DWELL_NAME_SHIFT;
+    const std::size_t offset = place / 2 * DWELL_LONGEST_MESSAGE;
+    if (offset == 0)
+        m_text.clear();
+    if (offset != m_text.size() || offset >= DWELL_LONGEST_TEXT)
+        return;
+    m_text += piece;
+    if (place % 2 != 0)
+        return;
+    if (kindOf(record) == DWELL_KIND_MESSAGE)
+        addMessage(toTime(record.time), m_text);
+    else if (std::string& text = annotationFor(record).text; text.size() <= DWELL_LONGEST_TEXT)
+        text.append(text.empty() ? "" : "\n").append(m_text);
+    else if (!text.ends_with("\n…"))
+        text += "\n…";
+}
+
+void SlotReader::addFrame(const dwell_record& record)
+{
+    SeriesBuilder& series = seriesOf(Role::Frames, nameOf(record));
+    switch (depthOf(record)) {
+    case DWELL_FRAME_START: series.startFrame(toTime(record.time)); break;
+    case DWELL_FRAME_END: series.endFrame(toTime(record.time)); break;
+    default: series.addFrameMark(toTime(record.time)); break;
+    }
+}
+
+void SlotReader::addMemory(const dwell_record& record, const dwell_extra& extra)
+{
+    using enum MemoryBuilder::Action;
+    const std::uint32_t id = record.tag >> DWELL_NAME_SHIFT;
+    const std::pair key{m_tracks.builder.thread(m_thread).process, id != 0 ? nameOf(id) : NameId::None};
+    auto pool = m_tracks.pools.find(key);
+    if (pool == m_tracks.pools.end()) {
+        const std::string name = id != 0 ? m_view.arena.name(id).value_or("(other names)") : "";
+        pool = m_tracks.pools.try_emplace(key, m_tracks.builder, key.first, name).first;
+    }
+    const int event = depthOf(record);
+    pool->second.add({toTime(record.time), extra.first, extra.second,
+                      event == DWELL_MEMORY_ALLOCATED ? Allocate
+                      : event == DWELL_MEMORY_FREED   ? Free
+                                                      : Discard,
+                      m_thread});
 }
 
 void SlotReader::addStamp(const dwell_record& record, const dwell_extra& extra)
@@ -226,9 +302,14 @@ void SlotReader::pollMetrics(Nanos since)
         m_metrics->flush(since);
 }
 
-void SlotReader::addPlotPoint(const dwell_record& record, double level)
+void SlotReader::addPlot(const dwell_record& record, std::uint64_t bits)
 {
-    if (std::isfinite(level))
+    if (depthOf(record) != 0)
+        setPlotUnit(m_tracks.builder.info(), m_view.arena.name(record.tag >> DWELL_NAME_SHIFT).value_or(""),
+                    bits == DWELL_PLOT_BYTES     ? Unit::Bytes
+                    : bits == DWELL_PLOT_PERCENT ? Unit::Percent
+                                                 : Unit::None);
+    else if (const auto level = std::bit_cast<double>(bits); std::isfinite(level))
         seriesOf(Role::Plot, nameOf(record)).addLevel(toTime(record.time), level);
     else
         addGap(GapReason::NotANumber, {toTime(record.time), toTime(record.time)}, 1);
@@ -247,8 +328,11 @@ void SlotReader::addLoss(TimeRange range, std::uint64_t droppedSoFar)
 {
     if (droppedSoFar > m_dropped)
         addGap(GapReason::BufferFull, range, droppedSoFar - std::exchange(m_dropped, droppedSoFar));
-    if (m_zones)
+    if (m_zones) {
+        m_timers.clear(*m_zones);
         m_zones->noteLoss();
+    }
+    m_text.clear();
     m_tracks.requests.noteLoss(m_thread, range);
     for (const auto& [key, series] : m_series) {
         if (key.first == Role::Frames)
@@ -300,10 +384,10 @@ std::vector<OpenSpan> SlotReader::openZones(Nanos end)
         if (kindOf(record) != DWELL_KIND_ZONE || depthOf(record) != level || record.time < earliest)
             break;
         Event zone = zoneOf(record, record.time);
-        if (zones().hasEnded(level, zone.start))
+        if (zones().hasEnded(m_timers.depthOf(level), zone.start))
             break;
         zone.end = std::max(end, zone.start);
-        open.push_back({.depth = level, .event = zone});
+        open.push_back({.depth = m_timers.depthOf(level), .event = zone});
         earliest = record.time;
     }
     return open;
@@ -314,7 +398,9 @@ void SlotReader::prepareCommit(Nanos now)
     if (m_now == 0)
         return;
     reportLoss(now, false);
-    if (std::vector<OpenSpan> open = openZones(Forever); m_zones)
+    std::vector<OpenSpan> open = openZones(Forever);
+    std::ranges::copy(m_timers.openSpans(), std::back_inserter(open));
+    if (m_zones)
         m_zones->setOpen(std::move(open));
 }
 
@@ -331,6 +417,7 @@ void SlotReader::close(Nanos end)
         addGap(capacity == 0 ? GapReason::BufferFull : GapReason::OverLimit, {m_lastCommit, end},
                depth - capacity);
     reportLoss(end, true);
+    m_timers.close(end);
     if (m_zones) {
         m_zones->setOpen({});
         m_tracks.idleZones.try_emplace(m_thread, std::move(*m_zones));

@@ -3,10 +3,11 @@
 #include "collectors/arena/Arena.h"
 #include "collectors/arena/CellReader.h"
 #include "collectors/arena/TickClock.h"
+#include "core/builders/MemoryBuilder.h"
 #include "core/builders/MetricBuilder.h"
 #include "core/builders/RequestBuilder.h"
 #include "core/builders/SeriesBuilder.h"
-#include "core/builders/ZoneBuilder.h"
+#include "core/builders/TimerBuilder.h"
 
 #include <functional>
 #include <span>
@@ -20,6 +21,8 @@ struct ProbeTracks {
     // Left by a slot that closed. After an exec the same thread carries on in them.
     std::map<ThreadId, ZoneBuilder> idleZones;
     RequestBuilder requests{builder};
+    LooseTimers timers{builder};
+    std::map<std::pair<ProcessId, NameId>, MemoryBuilder> pools;
 };
 
 // What the slots of one arena share.
@@ -58,6 +61,7 @@ private:
         std::uint64_t zoneStart = 0;
         NameId tag = NameId::None;
         Value value = NoValue;
+        std::string text;
     };
 
     bool readRecords(std::span<const char> bytes);
@@ -67,9 +71,13 @@ private:
     void addZone(const dwell_record& record, std::uint64_t end);
     Event zoneOf(const dwell_record& record, std::uint64_t end);
     Annotation& annotationFor(const dwell_record& record);
+    void addTimer(const dwell_record& record, const dwell_extra& extra);
+    void addText(const dwell_record& record, std::string_view piece);
+    void addFrame(const dwell_record& record);
+    void addMemory(const dwell_record& record, const dwell_extra& extra);
     void addStamp(const dwell_record& record, const dwell_extra& extra);
     void addMetric(const CellChange& change);
-    void addPlotPoint(const dwell_record& record, double level);
+    void addPlot(const dwell_record& record, std::uint64_t bits);
     void addMessage(Nanos time, std::string_view text);
     void addLoss(TimeRange range, std::uint64_t droppedSoFar);
     void addGap(GapReason reason, TimeRange range, std::uint64_t count);
@@ -99,6 +107,8 @@ private:
     std::uint64_t m_dropped = 0;
     std::uint64_t m_tooDeep = 0;
     std::optional<ZoneBuilder> m_zones;
+    TimerNest m_timers;
+    std::string m_text; // the pieces so far
     CellReader m_cells;
     std::optional<MetricBuilder> m_metrics;
     LaneWriter* m_messages = nullptr;

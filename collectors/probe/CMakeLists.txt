@@ -46,19 +46,25 @@ configure_file(package/dwell.pc.in dwell.pc @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/dwell.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 # The headers in dropins/NAME, as Dwell::NAME and dwell-NAME.pc. They bear other libraries' names, so each set
-# is installed in a folder of its own.
+# is installed in a folder of its own. Further arguments are macros to define.
 function(dwell_drop_in name description)
     add_library(dwell-${name} INTERFACE)
     add_library(Dwell::${name} ALIAS dwell-${name})
     set_target_properties(dwell-${name} PROPERTIES EXPORT_NAME ${name})
     target_include_directories(dwell-${name} INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/dropins/${name}>
         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/dwell/${name}>)
+    target_compile_definitions(dwell-${name} INTERFACE ${ARGN})
     target_link_libraries(dwell-${name} INTERFACE dwell-probe)
     install(TARGETS dwell-${name} EXPORT DwellTargets)
     install(DIRECTORY dropins/${name} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/dwell)
+    list(TRANSFORM ARGN PREPEND -D OUTPUT_VARIABLE flags)
+    list(JOIN flags " " flags)
     configure_file(package/drop-in.pc.in dwell-${name}.pc @ONLY)
     install(FILES ${CMAKE_CURRENT_BINARY_DIR}/dwell-${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 
 dwell_drop_in(air "AIR's calls, recorded by the Dwell profiler")
 include(package/DwellAir.cmake)
+dwell_drop_in(time-meas "OpenAirInterface's time stats, over the Dwell profiler's timer")
+dwell_drop_in(tracy "Tracy's macros, recorded by the Dwell profiler" TRACY_ENABLE)
+install(DIRECTORY package/tracy DESTINATION ${CMAKE_INSTALL_DATADIR}/dwell)

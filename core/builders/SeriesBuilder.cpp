@@ -16,13 +16,14 @@ void SeriesBuilder::release(Nanos time)
     for (; point != m_waiting.end() && point->time <= time; ++point) {
         if (!m_frameName) {
             m_lane.append({.start = point->time, .end = point->time, .value = point->value});
-        } else if (point->value == NoValue) {
-            m_frameStart.reset();
-        } else {
-            if (m_frameStart)
-                m_lane.append({*m_frameStart, point->time, *m_frameName});
-            m_frameStart = std::max(point->time, m_frameStart.value_or(point->time));
+            continue;
         }
+        if (m_frameStart && (point->value & EndsFrame) != 0)
+            m_lane.append({*m_frameStart, point->time, *m_frameName});
+        if ((point->value & StartsFrame) != 0)
+            m_frameStart = std::max(point->time, m_frameStart.value_or(point->time));
+        else
+            m_frameStart.reset();
     }
     m_waiting.erase(m_waiting.begin(), point);
     m_leftLastTime = m_waiting.size();

@@ -12,9 +12,11 @@ public:
     SeriesBuilder(SessionBuilder& builder, const Track& track);
 
     void addLevel(Nanos time, double level) { m_waiting.push_back({time, fromLevel(level)}); }
-    void addFrameMark(Nanos time) { m_waiting.push_back({time, 0}); }
+    void addFrameMark(Nanos time) { m_waiting.push_back({time, EndsFrame | StartsFrame}); }
+    void startFrame(Nanos time) { m_waiting.push_back({time, StartsFrame}); }
+    void endFrame(Nanos time) { m_waiting.push_back({time, EndsFrame}); }
     // Marks may be missing from here on, so the frame in progress cannot be measured.
-    void interruptFrame(Nanos time) { m_waiting.push_back({time, NoValue}); }
+    void interruptFrame(Nanos time) { m_waiting.push_back({time, 0}); }
 
     // No point earlier than `time` is expected any more. One that comes all the same is kept, but moved up.
     void release(Nanos time);
@@ -22,6 +24,10 @@ public:
     bool isCrowded() const { return m_waiting.size() >= 2 * m_leftLastTime + ChunkSize; }
 
 private:
+    // The bits of a frame's point.
+    static constexpr Value EndsFrame = 1;
+    static constexpr Value StartsFrame = 2;
+
     struct Point {
         Nanos time;
         Value value;

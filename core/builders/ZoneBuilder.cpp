@@ -15,6 +15,12 @@ void ZoneBuilder::deepen(int depth)
         m_levels[std::size_t(m_laneCount)].lane = &m_builder.lane(m_track, m_laneCount);
 }
 
+void ZoneBuilder::add(int depth, Event zone, std::string_view text)
+{
+    zone.childTime = close(depth, zone.start, zone.end);
+    m_levels[std::size_t(depth)].lane->append(zone, text);
+}
+
 bool ZoneBuilder::addUnfinished(int depth, const Event& event)
 {
     close(depth, event.start, event.end);
@@ -29,6 +35,17 @@ void ZoneBuilder::noteLoss()
 {
     for (Level& level : m_levels)
         level.timeBeforeLoss = level.time;
+}
+
+void ZoneBuilder::dissolve(int depth)
+{
+    for (auto index = std::size_t(depth); index + 1 < m_levels.size(); ++index) {
+        Level& level = m_levels[index];
+        const Level below = std::exchange(m_levels[index + 1], {m_levels[index + 1].lane});
+        level.time += below.time;
+        level.timeBeforeLoss += below.timeBeforeLoss;
+        level.firstStart = std::min(level.firstStart, below.firstStart);
+    }
 }
 
 bool ZoneBuilder::resumeAt(Nanos time)

@@ -16,9 +16,13 @@ public:
         m_levels[std::size_t(depth)].lane->append({start, end, name, tag, childTime, value});
     }
 
+    void add(int depth, Event zone, std::string_view text);
+
     // A zone that will never end. Returns false if the thread has too many of them to keep another.
     bool addUnfinished(int depth, const Event& event);
     void noteLoss();
+    // What was open at this depth will not be added after all, so its children's time is its parent's.
+    void dissolve(int depth);
 
     // Readies it for the zones of a new program in the same thread, unless it has some from after `time`.
     bool resumeAt(Nanos time);

@@ -174,6 +174,22 @@ void benchMetrics()
     report({"10 M requests: statistics", "s", measureDwell({"report", session, "requests"}).seconds});
 }
 
+void benchDropIns()
+{
+    const std::string session = scratchPath("drop-ins.dwell");
+    const auto measureCall = [&](const char* work, const char* call, bool isRecorded,
+                                 std::optional<double> atMost) {
+        const Words command = workload({"cost", "100", call});
+        const auto [cost, floor] = costOf(isRecorded ? record(session, command) : measure(command));
+        report({work, "ns", cost, "floor", floor, atMost});
+    };
+    measureCall("Tracy zone with no recorder", "tracy", false, 0.04);
+    measureCall("Tracy zone", "tracy", true, 1.10);
+    measureCall("timer start and stop with no recorder", "timer", false, std::nullopt);
+    measureCall("timer start and stop", "timer", true, std::nullopt);
+}
+
+[[maybe_unused]] const int dropIns = registerBenchmark("drop-ins", benchDropIns);
 [[maybe_unused]] const int metrics = registerBenchmark("metrics", benchMetrics);
 [[maybe_unused]] const int zones = registerBenchmark("zones", benchZones);
 [[maybe_unused]] const int shapes = registerBenchmark("shapes", benchShapes);

@@ -35,6 +35,15 @@ class InstallTest : public QObject {
                      4);
     }
 
+    void checkInstrumented(const QString& program)
+    {
+        const Outcome outcome = shell("moved/bin/dwell record -f -o a.dwell -- " + program);
+        QVERIFY2(outcome.output == "1 1 1 1 1", outcome.output + outcome.errors);
+        const QJsonArray rows = reportRows(m_folder.filePath("a.dwell"), "zones", {"--thread", "speaker"});
+        for (const char* name : {"c zone", "c++ zone", "by hand", "time stats", "timer class"})
+            QCOMPARE(rowWhere(rows, "name", name)["count"], 1);
+    }
+
     QTemporaryDir m_folder;
 
 private slots:
@@ -100,6 +109,33 @@ private slots:
             cmake --build b && b/changing || echo "is $?")sh");
         QVERIFY2(outcome.output.contains("was 1") && outcome.output.contains("is 2"),
                  outcome.output + outcome.errors);
+    }
+
+    void standsInThroughPkgConfig()
+    {
+        const Outcome outcome = shell(R"sh(source="$1/dropins/vocabulary"
+            build() {
+                flags="$strict $(pkg-config --cflags dwell-tracy dwell-time-meas) $2"
+                cc -std=c99 $flags -c "$source.c"
+                c++ -std=c++14 -Wold-style-cast $flags "$source.cpp" vocabulary.o -o $1 $3
+            }
+            libraries=$(pkg-config --libs dwell-tracy dwell-time-meas)
+            build on "" "$libraries"; build off -UTRACY_ENABLE "$libraries"; build out -DDWELL_DISABLE
+            ./on; echo; ./off; echo; ./out)sh");
+        QVERIFY2(outcome.status == 0, outcome.errors);
+        QCOMPARE(outcome.output, "1 1 0 1 1\n0 0 0 1 1\n0 0 0 0 0");
+        checkInstrumented("./on");
+    }
+
+    void standsInThroughFetchContent()
+    {
+        const Outcome outcome = shell(R"sh(project="$1/dropins"
+            build() { cmake -S "$project" -B $1 -G Ninja -DFETCHCONTENT_SOURCE_DIR_TRACY="$2"; cmake --build $1; }
+            build installed "$PWD/moved/share/dwell/tracy"
+            build checkout "$1/../../collectors/probe/package/tracy")sh");
+        QVERIFY2(outcome.status == 0, outcome.output + outcome.errors);
+        checkInstrumented("installed/instrumented");
+        checkInstrumented("checkout/instrumented");
     }
 
     void compilesOutEntirely()

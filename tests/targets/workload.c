@@ -6,6 +6,8 @@
 #include "../../collectors/probe/src/layout.h"
 
 #include <dwell/dwell.h>
+#include <dwell/timer.h>
+#include <tracy/TracyC.h>
 
 #include <pthread.h>
 #include <stdio.h>
@@ -125,6 +127,7 @@ static void stampRequest(int stamp)
 
 static void runCost(const char* call, long rounds)
 {
+    static struct dwell_timer timer = DWELL_TIMER("timer");
     static int64_t values[1024];
     for (int index = 0; index < 1024; ++index)
         values[index] = (int64_t)(nextRandom() % 1000);
@@ -135,6 +138,10 @@ static void runCost(const char* call, long rounds)
 
     if (strcmp(call, "zone") == 0)
         COST(DWELL_ZONE("empty"))
+    else if (strcmp(call, "tracy") == 0)
+        COST(TracyCZone(zone, 1); TracyCZoneEnd(zone))
+    else if (strcmp(call, "timer") == 0)
+        COST(dwell_timer_start(&timer); dwell_timer_stop(&timer))
     else if (strcmp(call, "counter") == 0)
         COST(DWELL_COUNT("counter", "item", index & 3, 1))
     else if (strcmp(call, "queue") == 0)

@@ -179,6 +179,17 @@ std::string titleOf(const Snapshot& data, const Hit& hit)
     }
 }
 
+// A fact for each line, as far as there is room. The last takes all the rest.
+void describeText(std::vector<Fact>& facts, std::string_view text)
+{
+    constexpr int MostLines = 8;
+    for (int line = 1; !text.empty(); ++line) {
+        const std::size_t end = line < MostLines ? text.find('\n') : std::string_view::npos;
+        facts.push_back({line == 1 ? "Text" : "", std::string{text.substr(0, end)}});
+        text.remove_prefix(end == std::string_view::npos ? text.size() : end + 1);
+    }
+}
+
 void describeEvent(Details& details, const Snapshot& data, const Hit& hit)
 {
     const Event& event = hit.span->event;
@@ -204,6 +215,8 @@ void describeEvent(Details& details, const Snapshot& data, const Hit& hit)
         facts.push_back({"Tag", data.name(tagged->span->event.tag)});
     if (const std::optional<Hit> parent = parentOf(data, hit))
         facts.push_back({"Parent", titleOf(data, *parent)});
+    if (hit.kind == Hit::Span)
+        describeText(facts, textAt(data, hit.span->lane, hit.span->index));
 }
 
 } // namespace

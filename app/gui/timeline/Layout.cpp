@@ -1,6 +1,7 @@
 #include "app/gui/timeline/Layout.h"
 
 #include "core/base/Parallel.h"
+#include "core/model/PlotUnits.h"
 #include "core/operators/Rate.h"
 #include "core/operators/SpanSearch.h"
 #include "core/operators/ThreadTimes.h"
@@ -173,7 +174,7 @@ void layOutLevels(RowLayout& layout, const Snapshot& data, const Viewport& viewp
     }
     holdUntil(layout.alive.right);
 
-    layout.unit = unitOf(data.track(*layout.row.track).role);
+    layout.unit = unitOf(data.catalog(), data.track(*layout.row.track));
     if (steps.empty())
         return;
     layout.ceiling = std::ranges::max(steps, {}, &Step::high).high;

@@ -36,6 +36,7 @@ enum {
     DWELL_NO_ROOM_FOR_NAME = DWELL_NAME_BYTES / DWELL_NAME_UNIT,
     DWELL_LONGEST_NAME = 1024,
     DWELL_LONGEST_MESSAGE = 4096,
+    DWELL_LONGEST_TEXT = 1 << 16, /* in pieces no longer than a message */
     DWELL_THREAD_NAME_SIZE = 64,
 
     DWELL_NODE_COUNT = 4096, /* that have a group, buckets or a sampling ratio */
@@ -50,13 +51,24 @@ enum dwell_kind {
     DWELL_KIND_ABANDONED, /* the same, for a zone still open when the one around it ended */
     DWELL_KIND_VALUE,     /* time: the start of the zone; extra: the value */
     DWELL_KIND_TAG,       /* time: the start of the zone; name: the tag */
-    DWELL_KIND_FRAME,
-    DWELL_KIND_PLOT,    /* extra: the bits of a double */
-    DWELL_KIND_MESSAGE, /* number: the bytes of text that follow, padded to whole records */
+    DWELL_KIND_FRAME,     /* depth: a dwell_frame_event */
+    DWELL_KIND_PLOT,      /* extra: the bits of a double. Or, with a depth of 1, a dwell_plot_unit */
+    DWELL_KIND_MESSAGE, /* number: the bytes of text that follow, padded to whole records; name: see below */
     DWELL_KIND_LOSS,    /* time: when it ended; extra: when it began, and the slot's dropped count after it */
     DWELL_KIND_REQUEST, /* depth: a stage, or one of the three below; number: the step; extra: index, key */
     DWELL_KIND_METRIC,  /* a call that found no cell. time: its site; extra: index, value */
+    DWELL_KIND_TEXT,    /* like a message. time: the start of its zone */
+    DWELL_KIND_MEMORY,  /* depth: a dwell_memory_event; name: the pool, or 0; extra: address, size */
+    DWELL_KIND_TIMER,   /* time: its start; depth: of open zones; number: the tag; extra: its id, its end */
 };
+
+/* In place of a name, a piece of text has its index times two, plus one if more follows. */
+
+enum dwell_frame_event { DWELL_FRAME_MARK, DWELL_FRAME_START, DWELL_FRAME_END };
+enum dwell_memory_event { DWELL_MEMORY_ALLOCATED, DWELL_MEMORY_FREED, DWELL_MEMORY_DISCARDED };
+
+/* In place of a timer's end. */
+enum { DWELL_TIMER_STARTED, DWELL_TIMER_CANCELLED };
 
 enum { DWELL_DEPTH_SHIFT = 4, DWELL_NAME_SHIFT = 13 };
 
@@ -145,7 +157,7 @@ struct dwell_slot {
     uint32_t table_block;
     uint32_t first_cell_block;
     uint32_t last_cell;
-    uint32_t unused;
+    uint32_t serial; /* for the ids of zones and timers */
     char name[DWELL_THREAD_NAME_SIZE];
 
     /* A robust mutex that the thread holds for life. Exit, exec and SIGKILL all show here. */

@@ -1,7 +1,8 @@
-/* Frames, plots, messages and the stamps of requests. SPDX-License-Identifier: MIT */
+/* Frames, plots, messages, memory, and the stamps of requests and locks. SPDX-License-Identifier: MIT */
 #include "tally.h"
 #include "writer.h"
 
+#include <dwell/detail/events.h>
 #include <dwell/dwell.h>
 
 /* Null unless the event is wanted. */
@@ -11,11 +12,27 @@ static inline struct dwell_slot* slot_unless(uint32_t name, uint32_t off)
     return LIKELY(slot != NULL && (switches_of(name) & off) == 0) ? slot : NULL;
 }
 
-void dwell_frame(uint32_t name)
+static inline void frame_event(uint32_t name, enum dwell_frame_event event)
 {
     struct dwell_slot* slot = slot_unless(name, DWELL_MARKS_OFF);
     if (slot != NULL)
-        write_record(slot, (struct dwell_record){now(slot), tag_of(DWELL_KIND_FRAME, 0, name), 0}, NULL, 0);
+        write_record(slot, (struct dwell_record){now(slot), tag_of(DWELL_KIND_FRAME, event, name), 0}, NULL,
+                     0);
+}
+
+void dwell_frame(uint32_t name)
+{
+    frame_event(name, DWELL_FRAME_MARK);
+}
+
+void dwell_frame_start(uint32_t name)
+{
+    frame_event(name, DWELL_FRAME_START);
+}
+
+void dwell_frame_end(uint32_t name)
+{
+    frame_event(name, DWELL_FRAME_END);
 }
 
 void dwell_plot(uint32_t name, double value)
@@ -27,12 +44,60 @@ void dwell_plot(uint32_t name, double value)
         write_with_extra(slot, now(slot), tag_of(DWELL_KIND_PLOT, 0, name), bits);
 }
 
-void dwell_message(const char* text)
+void dwell_plot_unit(uint32_t name, enum dwell_plot_unit unit)
+{
+    struct dwell_slot* slot = slot_for_event();
+    if (slot != NULL)
+        write_with_extra(slot, now(slot), tag_of(DWELL_KIND_PLOT, 1, name), unit);
+}
+
+void dwell_sized_message(const char* text, size_t size)
 {
     struct dwell_slot* slot = slot_unless(0, DWELL_MARKS_OFF);
-    const uint32_t size = text != NULL ? (uint32_t)strnlen(text, DWELL_LONGEST_MESSAGE) : 0;
     if (slot != NULL)
-        write_record(slot, (struct dwell_record){now(slot), DWELL_KIND_MESSAGE, size}, text, size);
+        dwell_write_text(slot, now(slot), DWELL_KIND_MESSAGE, text, size);
+}
+
+void dwell_message(const char* text)
+{
+    dwell_sized_message(text, text != NULL ? strnlen(text, DWELL_LONGEST_MESSAGE) : 0);
+}
+
+/* Left to itself, a CPU may read the counter before the load that hands it another thread's block. */
+static inline uint64_t now_in_order(const struct dwell_slot* slot)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_lfence();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb" : : : "memory");
+#endif
+    return now(slot);
+}
+
+/* No switch applies: one missing event would leave the pool's level wrong from then on. */
+static void memory_event(uint32_t pool, enum dwell_memory_event event, uintptr_t address, size_t size)
+{
+    struct dwell_slot* slot = slot_for_event();
+    const struct dwell_extra extra = {address, size};
+    if (slot != NULL)
+        write_record(slot,
+                     (struct dwell_record){now_in_order(slot), tag_of(DWELL_KIND_MEMORY, event, pool), 0},
+                     &extra, sizeof extra);
+}
+
+void dwell_memory_allocated(uint32_t pool, uintptr_t address, size_t size)
+{
+    memory_event(pool, DWELL_MEMORY_ALLOCATED, address, size);
+}
+
+void dwell_memory_freed(uint32_t pool, uintptr_t address)
+{
+    memory_event(pool, DWELL_MEMORY_FREED, address, 0);
+}
+
+void dwell_memory_discarded(uint32_t pool)
+{
+    memory_event(pool, DWELL_MEMORY_DISCARDED, 0, 0);
 }
 
 static inline void stamp(uint32_t name, uint32_t stage, uint32_t step, uint64_t index, uint64_t key)
@@ -65,4 +130,20 @@ void dwell_request_stage(uint32_t name, uint32_t stage, uint32_t step, uint64_t 
 {
     if (stage < DWELL_STAMP_BEGIN)
         stamp(name, stage, step, index, key);
+}
+
+void dwell_lock_event(uint32_t name, const volatile void* lock, enum dwell_lock_event event, int is_shared)
+{
+    static const char* const texts[] = {"wait", "hold", "shared wait", "shared hold"};
+    static uint32_t known[4];
+    const struct dwell_slot* slot = slot_for_event();
+    if (slot == NULL)
+        return;
+    const int which = (is_shared ? 2 : 0) + (event == DWELL_LOCK_WAITING ? 0 : 1);
+    const uint32_t step = event != DWELL_LOCK_RELEASED ? dwell_literal_(&known[which], texts[which]) : 0;
+    const uint32_t stage = event == DWELL_LOCK_ACQUIRED   ? DWELL_STAMP_STEP
+                           : event == DWELL_LOCK_RELEASED ? DWELL_STAMP_END
+                                                          : 0;
+    /* Several threads may be waiting for one lock. */
+    stamp(name, stage, step, 0, (uintptr_t)lock ^ (uint64_t)(slot - dwell_shared->slots) << 48);
 }

@@ -1,6 +1,7 @@
 /* Gives names, sites and nodes their places in the arena. SPDX-License-Identifier: MIT */
 #include "internal.h"
 
+#include <dwell/detail/events.h>
 #include <dwell/dwell.h>
 
 #include <stdio.h>
@@ -11,6 +12,14 @@ uint32_t dwell_name(const char* text)
     if (dwell_shared == NULL)
         return DWELL_NO_ROOM_FOR_NAME;
     return dwell_intern(dwell_shared, text != NULL ? text : "(null)", DWELL_LONGEST_NAME);
+}
+
+uint32_t dwell_passing_name(const char* text, size_t size)
+{
+    dwell_start();
+    if (dwell_shared == NULL)
+        return DWELL_NO_ROOM_FOR_NAME;
+    return dwell_intern_within(dwell_shared, text != NULL ? text : "", size, DWELL_NAME_BYTES / 4 * 3);
 }
 
 uint64_t dwell_site(enum dwell_metric_type type, const char* node, const char* item)

@@ -22,19 +22,22 @@ static inline uint32_t dwell_hash_of(const char* text, size_t length)
     return hash;
 }
 
-static inline uint32_t dwell_store_name(struct dwell_arena* arena, const char* text, size_t length)
+static inline uint32_t dwell_store_name(struct dwell_arena* arena, const char* text, size_t length,
+                                        uint32_t room)
 {
     const uint32_t size = ((uint32_t)length / DWELL_NAME_UNIT + 1) * DWELL_NAME_UNIT;
     uint32_t used = DWELL_PEEK(arena->name_bytes_used);
     do {
-        if (used > DWELL_NAME_BYTES - DWELL_NAME_UNIT - size)
+        if (used > room - DWELL_NAME_UNIT - size)
             return DWELL_NO_ROOM_FOR_NAME;
     } while (!DWELL_SWAP_IF(arena->name_bytes_used, used, used + size));
     memcpy(arena->names + DWELL_NAME_UNIT + used, text, length);
     return used / DWELL_NAME_UNIT + 1;
 }
 
-static inline uint32_t dwell_intern(struct dwell_arena* arena, const char* text, size_t length)
+/* A new name is refused once `room` bytes are in use. */
+static inline uint32_t dwell_intern_within(struct dwell_arena* arena, const char* text, size_t length,
+                                           uint32_t room)
 {
     /* A fuller table would be slow. Past this, a name may be stored twice, which is harmless. */
     enum { MOST_PROBES = 64 };
@@ -46,7 +49,7 @@ static inline uint32_t dwell_intern(struct dwell_arena* arena, const char* text,
         uint32_t* bucket = &arena->name_buckets[(hash + probe) % DWELL_NAME_BUCKETS];
         uint32_t id = DWELL_LOAD(*bucket);
         if (id == 0) {
-            stored = stored != 0 ? stored : dwell_store_name(arena, text, length);
+            stored = stored != 0 ? stored : dwell_store_name(arena, text, length, room);
             if (stored == DWELL_NO_ROOM_FOR_NAME || DWELL_SWAP_IF(*bucket, id, stored))
                 return stored;
         }
@@ -56,7 +59,12 @@ static inline uint32_t dwell_intern(struct dwell_arena* arena, const char* text,
             arena->names[offset + length] == 0)
             return id;
     }
-    return stored != 0 ? stored : dwell_store_name(arena, text, length);
+    return stored != 0 ? stored : dwell_store_name(arena, text, length, room);
+}
+
+static inline uint32_t dwell_intern(struct dwell_arena* arena, const char* text, size_t length)
+{
+    return dwell_intern_within(arena, text, length, DWELL_NAME_BYTES);
 }
 
 static inline uint32_t dwell_next_metric_gate(struct dwell_arena* arena)

@@ -83,6 +83,7 @@ static struct dwell_slot* own_slot(void)
     slot->pid = getpid();
     slot->parent_pid = getppid();
     slot->tid = (int32_t)syscall(SYS_gettid);
+    slot->serial = (uint32_t)dwell_read_clock() * 2654435761U;
     slot->name[0] = 0;
     slot->name_version = 0;
     slot->capacity = 0;

@@ -46,3 +46,16 @@ SLOW int dwell_make_room(struct dwell_slot* slot, uint32_t size)
     }
     return 1;
 }
+
+void dwell_write_text(struct dwell_slot* slot, uint64_t time, uint32_t tag, const char* text, size_t size)
+{
+    uint32_t left = text == NULL ? 0 : size < DWELL_LONGEST_TEXT ? (uint32_t)size : DWELL_LONGEST_TEXT;
+    for (uint32_t index = 0;; ++index, text += DWELL_LONGEST_MESSAGE) {
+        const uint32_t piece = left < DWELL_LONGEST_MESSAGE ? left : DWELL_LONGEST_MESSAGE;
+        left -= piece;
+        const uint32_t place = index * 2 + (left > 0 ? 1 : 0);
+        write_record(slot, (struct dwell_record){time, tag | place << DWELL_NAME_SHIFT, piece}, text, piece);
+        if (left == 0)
+            return;
+    }
+}

@@ -10,6 +10,8 @@ struct dwell_slot* dwell_slot_slowly(void);
 void dwell_drop_event(struct dwell_slot* slot);
 /* Moves to a new block. When there is none, the event is dropped and counted. */
 int dwell_make_room(struct dwell_slot* slot, uint32_t size);
+/* Writes a message or a zone's text, in as many pieces as it takes. */
+void dwell_write_text(struct dwell_slot* slot, uint64_t time, uint32_t tag, const char* text, size_t size);
 #pragma GCC visibility pop
 
 enum { RECORD = sizeof(struct dwell_record) };
