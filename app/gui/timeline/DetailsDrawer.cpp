@@ -75,23 +75,13 @@ DetailsDrawer::DetailsDrawer(Canvas& canvas, Controls& controls, QWidget* parent
 
     auto* header = new QHBoxLayout;
     header->addWidget(m_title, 1);
-    const auto addButton = [&](const QString& text, const QString& tip, const std::function<void()>& run) {
-        auto* button = new QToolButton;
-        button->setText(text);
-        button->setToolTip(tip);
-        button->setAutoRaise(true);
-        button->setFocusPolicy(Qt::TabFocus);
-        connect(button, &QToolButton::clicked, this, run);
-        header->addWidget(button, 0, Qt::AlignTop);
-        return button;
-    };
-    addButton("Zoom to it", "F", [&] { controls.fit(); });
-    m_parentButton = addButton("Parent", "Go to the zone around it", [&] { controls.goToParent(); });
-    m_timeButton = addButton("Select its time", "Narrow every view to this range",
+    addButton(*header, "Zoom to it", "F", [&] { controls.fit(); });
+    m_parentButton = addButton(*header, "Parent", "Go to the zone around it", [&] { controls.goToParent(); });
+    m_timeButton = addButton(*header, "Select its time", "Narrow every view to this range",
                              [&] { controls.selectTime(*canvas.current()); });
-    m_kindButton = addButton("Select its kind", "Select all with this name",
+    m_kindButton = addButton(*header, "Select its kind", "Select all with this name",
                              [&] { controls.selectKind(*canvas.current()); });
-    addButton("Close", {}, [&] { canvas.setCurrent({}); });
+    addButton(*header, "Close", {}, [&] { canvas.setCurrent({}); });
 
     auto* layout = new QVBoxLayout{this};
     layout->setContentsMargins(10, 2, 4, 2);
@@ -162,6 +152,19 @@ void DetailsDrawer::showFacts()
     }
     m_title->setText("<b style='white-space: pre-wrap'>" + escaped(m_details.title, 1000) + "</b>");
     m_facts->setText(html + "</tr></table>");
+}
+
+QWidget* addButton(QBoxLayout& layout, const QString& text, const QString& tip,
+                   const std::function<void()>& run)
+{
+    auto* button = new QToolButton;
+    button->setText(text);
+    button->setToolTip(tip);
+    button->setAutoRaise(true);
+    button->setFocusPolicy(Qt::TabFocus);
+    QObject::connect(button, &QToolButton::clicked, button, run);
+    layout.addWidget(button, 0, Qt::AlignTop);
+    return button;
 }
 
 QString toolTipOf(const Snapshot& data, const Hit& hit)

@@ -6,6 +6,7 @@
 
 #include <QFrame>
 
+class QBoxLayout;
 class QLabel;
 
 namespace dwell::timeline {
@@ -48,6 +49,10 @@ private:
     Distribution m_peers;
     Job<Distribution> m_rankJob;
 };
+
+// A flat button that leaves the keyboard with the timeline when it is clicked.
+QWidget* addButton(QBoxLayout& layout, const QString& text, const QString& tip,
+                   const std::function<void()>& run);
 
 // Rich text.
 QString toolTipOf(const Snapshot& data, const Hit& hit);

@@ -16,7 +16,6 @@
 #include <QLineEdit>
 #include <QMenu>
 #include <QPainter>
-#include <QToolButton>
 
 namespace dwell {
 
@@ -178,33 +177,19 @@ QLayout* TimelineView::makeFooter()
     footer->addWidget(new Legend{*m_canvas, m_session}, 1);
     auto* searching = new QLabel{"Searching… "};
     footer->addWidget(searching);
-    const auto addButton = [&](const QString& text, const QString& tip, const QKeySequence& key,
-                               const std::function<void()>& run) {
-        auto* button = new QToolButton;
-        button->setText(text);
-        button->setToolTip(tip);
-        button->setAutoRaise(true);
-        button->setFocusPolicy(Qt::TabFocus);
-        connect(button, &QToolButton::clicked, this, run);
-        if (!key.isEmpty())
-            m_canvas->addAction(text, key, this, run);
-        footer->addWidget(button);
-        return button;
-    };
-    const QList<QToolButton*> steppers{
-        addButton("Previous", "The previous selected span (Shift+F3)", QKeySequence{"Shift+F3"},
-                  [this] { findPrevious(); }),
-        addButton("Next", "The next selected span (F3)", QKeySequence{"F3"}, [this] { findNext(); }),
-        addButton("Longest", "The longest selected span", {}, [this] { findLongest(); })};
-    QToolButton* follow = addButton("Follow the recording", "Keep the latest events in view (End)", {},
-                                    [this] { m_canvas->jump(&Navigator::followEnd); });
+    const QList<QWidget*> steppers{
+        addButton(*footer, "Previous", "The previous selected span (Shift+F3)", [this] { findPrevious(); }),
+        addButton(*footer, "Next", "The next selected span (F3)", [this] { findNext(); }),
+        addButton(*footer, "Longest", "The longest selected span", [this] { findLongest(); })};
+    QWidget* follow = addButton(*footer, "Follow the recording", "Keep the latest events in view (End)",
+                                [this] { m_canvas->jump(&Navigator::followEnd); });
 
     // Most searches end before anyone could read that they are running.
     auto* patience = new QTimer{this};
     patience->setSingleShot(true);
     connect(patience, &QTimer::timeout, searching, &QWidget::show);
     const auto update = [=, this] {
-        for (QToolButton* button : steppers)
+        for (QWidget* button : steppers)
             button->setVisible(m_session.selection().picksSpans());
         follow->setVisible(m_session.isRecording() && !m_canvas->navigator().isFollowing());
         if (!m_seekJob.isBusy() && !m_canvas->pickJob().isBusy()) {
