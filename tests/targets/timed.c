@@ -71,6 +71,8 @@ static void examples(void)
     merge_meas(&right, &task);
     show("with task", &right);
 
+    memset(&twice, 0xa5, sizeof twice);
+    reset_meas(&twice);
     start_meas(&twice);
     nowUs += 30;
     start_meas(&twice);

@@ -91,9 +91,11 @@ DWELL_MEAS_ void stop_meas(time_stats_t* stats)
         dwell_timer_stop(dwell_timer_of(stats));
 }
 
+DWELL_FUNCTION_(void dwell_reset_meas(time_stats_t* stats), __builtin_memset(stats, 0, sizeof *stats));
+
 DWELL_MEAS_ void reset_meas(time_stats_t* stats)
 {
-    dwell_timer_reset(dwell_timer_of(stats));
+    dwell_reset_meas(stats);
 }
 
 DWELL_MEAS_ void merge_meas(time_stats_t* into, const time_stats_t* from)
