@@ -120,11 +120,11 @@ private slots:
                 c++ -std=c++14 -Wold-style-cast $flags "$source.cpp" vocabulary.o -o $1 $3
             }
             libraries=$(pkg-config --libs dwell-tracy dwell-time-meas)
-            build on "" "$libraries"; build off -UTRACY_ENABLE "$libraries"; build out -DDWELL_DISABLE
-            ./on; echo; ./off; echo; ./out)sh");
+            build traced "" "$libraries"; build plain -UTRACY_ENABLE "$libraries"; build bare -DDWELL_DISABLE
+            ./traced; echo; ./plain; echo; ./bare)sh");
         QVERIFY2(outcome.status == 0, outcome.errors);
         QCOMPARE(outcome.output, "1 1 0 1 1\n0 0 0 1 1\n0 0 0 0 0");
-        checkInstrumented("./on");
+        checkInstrumented("./traced");
     }
 
     void standsInThroughFetchContent()

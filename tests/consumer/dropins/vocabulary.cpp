@@ -51,7 +51,7 @@ void marks(__attribute__((unused)) const void* block)
     TracyMessage("m", 1); TracyMessageL("m"); TracyMessageC("m", 1, 2); TracyMessageLC("m", 2);
     TracyMessageS("m", 1, 5); TracyMessageLS("m", 5); TracyMessageCS("m", 1, 2, 5);
     TracyMessageLCS("m", 2, 5); TracyAppInfo("m", 1);
-    TracyLogString(tracy::MessageSeverity::Info, 0, 0, "m");
+    TracyLogString(tracy::MessageSeverity::Info, 0, TRACY_CALLSTACK, "m");
     TracyLogString(tracy::MessageSeverity::Fatal, tracy::Color::Red, 0, 1, "m");
     TracyAlloc(block, 1); TracyFree(block); TracyAllocN(block, 1, "n"); TracyFreeN(block, "n");
     TracyAllocS(block, 1, 5); TracyFreeS(block, 5); TracyAllocNS(block, 1, 5, "n");

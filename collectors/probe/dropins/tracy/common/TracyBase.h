@@ -15,6 +15,9 @@
 #ifndef TracyLine
 #define TracyLine __LINE__
 #endif
+#ifndef TRACY_CALLSTACK
+#define TRACY_CALLSTACK 0
+#endif
 #ifndef TracyConcat
 #define TracyConcat(left, right) DWELL_TRACY_PASTE_(left, right)
 #endif
