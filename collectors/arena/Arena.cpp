@@ -86,6 +86,14 @@ std::vector<Arena::Location> Arena::findIn(int pid)
 
 std::unique_ptr<Arena> Arena::open(const Location& location, int pid)
 {
+    std::unique_ptr<Arena> arena = visit(location, pid);
+    if (arena && !arena->lock())
+        throw Error{fmt::format("process {} is already being recorded", pid), "stop that recording first"};
+    return arena;
+}
+
+std::unique_ptr<Arena> Arena::visit(const Location& location, int pid)
+{
     // Sealing rules out any other kind of file, and a truncation that would crash us.
     FileDescriptor file{::open(location.path.c_str(), O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
     struct stat status{};
@@ -101,11 +109,7 @@ std::unique_ptr<Arena> Arena::open(const Location& location, int pid)
     if (status.st_size <= DWELL_POOL_OFFSET ||
         std::uint64_t(status.st_size) > DWELL_POOL_OFFSET + dwell_pool_size(DWELL_MOST_BLOCKS))
         return nullptr;
-
-    auto arena = std::make_unique<Arena>(std::move(file), status.st_size);
-    if (!arena->lock())
-        throw Error{fmt::format("process {} is already being recorded", pid), "stop that recording first"};
-    return arena;
+    return std::make_unique<Arena>(std::move(file), status.st_size);
 }
 
 Arena::Arena(FileDescriptor file, std::size_t size)
@@ -135,6 +139,12 @@ bool Arena::lock()
     return ::fcntl(m_file.get(), F_OFD_SETLK, &whole) == 0;
 }
 
+bool Arena::isRecordedByAnother() const
+{
+    flock whole{.l_type = F_WRLCK, .l_len = 1};
+    return ::fcntl(m_file.get(), F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
+}
+
 FileDescriptor Arena::reopen() const
 {
     // Programs assume that low numbers are theirs.
@@ -150,6 +160,7 @@ void Arena::openGate(bool useCounter)
 {
     m_epoch = load(m_header->last_epoch) % 0x7fffffff + 1;
     store(m_header->last_epoch, m_epoch);
+    store(m_header->recorder_pid, ::getpid());
     store(m_header->use_counter, useCounter ? 1 : 0);
     store(m_header->dropped_without_slot, 0);
     store(m_header->pool_is_empty, 0);

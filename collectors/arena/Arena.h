@@ -36,6 +36,8 @@ public:
     static std::vector<Location> findIn(int pid);
     // Null if it is gone or not ready yet. Throws Error if another recorder has it, or it is too new.
     static std::unique_ptr<Arena> open(const Location& location, int pid);
+    // The same without becoming its recorder, which is enough for names and switches.
+    static std::unique_ptr<Arena> visit(const Location& location, int pid);
 
     Arena(FileDescriptor file, std::size_t size);
     Arena(const Arena&) = delete;
@@ -44,6 +46,7 @@ public:
     // For a child to inherit. It does not share our lock.
     FileDescriptor reopen() const;
     std::uint64_t inode() const { return m_inode; }
+    bool isRecordedByAnother() const;
 
     void openGate(bool useCounter);
     void closeGate();

@@ -16,7 +16,11 @@ void discard(Arena& arena, dwell_slot& slot, std::uint32_t head, std::size_t& bl
 } // namespace
 
 ArenaReader::ArenaReader(std::unique_ptr<Arena> arena, const Context& context, bool takesAll)
-    : m_arena{std::move(arena)}, m_context{context}, m_view{*m_arena, context.clock}, m_takesAll{takesAll}
+    : m_arena{std::move(arena)},
+      m_context{context},
+      m_view{*m_arena, context.clock},
+      m_controls{*m_arena, context.tracks.builder},
+      m_takesAll{takesAll}
 {
     // A recorder that was killed leaves the gate open and the pool full.
     m_arena->closeGate();
@@ -76,6 +80,7 @@ void ArenaReader::identify(Watch& watch, dwell_slot& slot, Nanos now, bool isLas
     const ThreadId thread =
         doubt != nullptr ? m_context.owners.addForeign(slot, std::min(time, now)) : std::get<ThreadId>(owner);
     watch.reader = std::make_unique<SlotReader>(m_context.tracks, m_view, slot, thread);
+    m_processes.insert(m_context.tracks.builder.thread(thread).process);
 }
 
 void ArenaReader::drain(Nanos now)
@@ -99,6 +104,34 @@ void ArenaReader::drain(Nanos now)
     }
     if (load(m_arena->header().pool_is_empty) != 0)
         store(m_arena->header().pool_is_empty, 0);
+    readControls(now);
+}
+
+void ArenaReader::readControls(Nanos now)
+{
+    const std::vector<ControlChange> changes = m_controls.read(now);
+    for (const ControlChange& change : changes) {
+        if (change.kind == ControlChange::Switch && change.target.scope != ControlTarget::Zone)
+            interrupt(change);
+    }
+    // A reset cuts the metrics' interval in two, so that no call falls on the wrong side of it.
+    if (std::ranges::find(changes, ControlChange::Reset, &ControlChange::kind) != changes.end())
+        pollMetrics(now);
+    m_controls.acknowledge();
+}
+
+// Marks and stamps from either side of a pause do not belong together.
+void ArenaReader::interrupt(const ControlChange& change)
+{
+    ProbeTracks& tracks = m_context.tracks;
+    for (const ProcessId process : m_processes)
+        tracks.requests.notePause(process, tracks.builder.intern(change.target.name), change.time);
+    if (change.target.scope != ControlTarget::Everything)
+        return;
+    for (auto& [key, series] : tracks.series) {
+        if (std::get<Role>(key) == Role::Frames && m_processes.contains(std::get<ProcessId>(key)))
+            series.interruptFrame(change.time);
+    }
 }
 
 void ArenaReader::drainSlot(Watch& watch, dwell_slot& slot, std::size_t& blockBudget, Nanos now)
@@ -168,7 +201,7 @@ void ArenaReader::pollMetrics(Nanos next)
         if (watch.reader)
             watch.reader->pollMetrics(m_intervalStart);
     }
-    m_intervalStart = next;
+    m_intervalStart = std::max(m_intervalStart, next);
 }
 
 Nanos ArenaReader::unreadSince() const

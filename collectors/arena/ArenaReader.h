@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collectors/arena/AppliedConfig.h"
+#include "collectors/arena/ControlReader.h"
 #include "collectors/arena/SlotOwners.h"
 #include "collectors/arena/SlotReader.h"
 
@@ -52,11 +53,15 @@ private:
     void retire(Watch& watch, Nanos now);
     void reportSlotless(Nanos now);
     void readNodes();
+    void readControls(Nanos now);
+    void interrupt(const ControlChange& change);
 
     std::unique_ptr<Arena> m_arena;
     std::optional<AppliedConfig> m_config;
     Context m_context;
     ArenaView m_view;
+    ControlReader m_controls;
+    std::set<ProcessId> m_processes; // that have had a slot
     bool m_takesAll;
     std::vector<Watch> m_watches; // by slot
     std::uint64_t m_droppedWithoutSlot = 0;

@@ -64,13 +64,7 @@ public:
             if (series.isCrowded())
                 series.release(now - ReorderWindow);
         }
-        // The intervals lie on a grid from the session's start, so that whole ones make up a period.
-        const Nanos origin = m_tracks.builder.info().range.begin;
-        if (const Nanos start = now - (now - origin) % MetricInterval;
-            std::exchange(m_intervalStart, start) != start) {
-            for (const auto& reader : m_readers)
-                reader->pollMetrics(start);
-        }
+        pollMetricsIfDue(now);
         if (now >= m_nextSearch)
             search(now);
         const bool isBusy =
@@ -81,6 +75,8 @@ public:
     void prepareCommit(Nanos now)
     {
         drain(false);
+        // Live readers rely on a commit holding every interval that ends within it.
+        pollMetricsIfDue(monotonicNow());
         for (const auto& reader : m_readers)
             reader->prepareCommit(now);
         for (auto& [key, series] : m_tracks.series)
@@ -111,6 +107,17 @@ private:
         const ArenaReader::Context context{m_tracks, m_owners, m_clock, m_config};
         return m_readers.emplace_back(std::make_unique<ArenaReader>(std::move(arena), context, takesAll))
             ->arena();
+    }
+
+    void pollMetricsIfDue(Nanos now)
+    {
+        // The intervals lie on a grid from the session's start, so that whole ones make up a period.
+        const Nanos origin = m_tracks.builder.info().range.begin;
+        if (const Nanos start = now - (now - origin) % MetricInterval; start > m_intervalStart) {
+            m_intervalStart = start;
+            for (const auto& reader : m_readers)
+                reader->pollMetrics(start);
+        }
     }
 
     void drain(bool isLast)

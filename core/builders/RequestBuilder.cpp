@@ -196,6 +196,12 @@ void RequestBuilder::addLoose(const Key& key, NameId step, Nanos start, Nanos du
 
 bool RequestBuilder::crossesLoss(const Key& key, TimeRange range) const
 {
+    for (const NameId name : {key.name, NameId::None}) {
+        if (const auto pauses = m_pauses.find({key.process, name});
+            pauses != m_pauses.end() &&
+            pauses->second.upper_bound(range.begin) != pauses->second.upper_bound(range.end))
+            return true;
+    }
     const auto losses = m_losses.find(key.process);
     return losses != m_losses.end() && coveredLength(losses->second, range) > 0;
 }

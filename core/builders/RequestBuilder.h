@@ -31,6 +31,8 @@ public:
     void add(const Stamp& stamp) { m_waiting.push_back(stamp); }
     // The thread's stamps in this range may be missing. Call it before releasing that far.
     void noteLoss(ThreadId thread, TimeRange range);
+    // The same for a request that is switched off or on. NameId::None stands for all.
+    void notePause(ProcessId process, NameId name, Nanos time) { m_pauses[{process, name}].insert(time); }
     // Every stamp from before `time` has been added, or at least every one that led to such a stamp.
     void release(Nanos time);
     // Requests that are still open become unmatched.
@@ -82,6 +84,7 @@ private:
     FlatMap<Key, Request> m_open;
     std::map<std::pair<ProcessId, NameId>, Tracks> m_tracks;
     std::map<ProcessId, std::vector<TimeRange>> m_losses; // united
+    std::map<std::pair<ProcessId, NameId>, std::set<Nanos>> m_pauses;
     std::vector<std::vector<Event>> m_spareSteps;
     Nanos m_now = -Forever;
     std::optional<Gap> m_overLimit;

@@ -36,6 +36,7 @@ constexpr auto entries(Role)
         {VoluntarySwitches, "voluntary_switches", "Voluntary switches", Unit::Count},
         {InvoluntarySwitches, "involuntary_switches", "Involuntary switches", Unit::Count},
         {TotalCpu, "total_cpu", "CPU", Unit::Nanoseconds},
+        {Controls, "controls", "Controls"},
         {CpuBusy, "cpu_busy", "Load", Unit::Nanoseconds},
         {CpuSteal, "cpu_steal", "Steal", Unit::Nanoseconds},
     });

@@ -42,6 +42,9 @@ enum class Role {
     // Of all recorded processes together, one event per polling interval.
     TotalCpu,
 
+    // Of the processes that share a probe's memory.
+    Controls, // Marks; see Controls.h
+
     // Of one CPU of the machine.
     CpuBusy,
     CpuSteal,

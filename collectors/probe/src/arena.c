@@ -184,6 +184,7 @@ static void copy_registry(struct dwell_arena* arena, const struct dwell_arena* p
     arena->node_changes = arena->nodes_used = nodes < DWELL_NODE_COUNT ? nodes : DWELL_NODE_COUNT;
     memcpy(arena->nodes, parent->nodes, arena->nodes_used * sizeof *arena->nodes);
     arena->sampling = parent->sampling;
+    arena->period_ms = parent->period_ms;
 }
 
 static void make_own_arena(const struct dwell_arena* parent)

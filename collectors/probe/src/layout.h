@@ -42,6 +42,8 @@ enum {
     DWELL_NODE_COUNT = 4096, /* that have a group, buckets or a sampling ratio */
     DWELL_MOST_EDGES = 66,
     DWELL_MOST_CELLS = 16384, /* of a thread */
+
+    DWELL_COMMAND_COUNT = 8192,
 };
 
 /* A record's tag is kind | depth << 4 | name << 13. */
@@ -105,6 +107,22 @@ enum {
 /* Padding that the compiler adds would differ between 32-bit and 64-bit processes. */
 #pragma GCC diagnostic push
 #pragma GCC diagnostic error "-Wpadded"
+
+enum dwell_verb {
+    DWELL_VERB_SWITCH = 1, /* value: the name's switches afterwards */
+    DWELL_VERB_RESET,      /* value: DWELL_ZONE_OFF for a zone, and otherwise a node is meant */
+    DWELL_VERB_SAMPLE,     /* value: the ratio */
+    DWELL_VERB_PERIOD,     /* value: milliseconds */
+};
+
+/* Tells the recorder of a change that has been made. */
+struct dwell_command {
+    uint64_t time;   /* CLOCK_MONOTONIC */
+    uint32_t ticket; /* 1 + how many came before it; written last */
+    uint32_t verb;
+    uint32_t name;
+    uint32_t value;
+};
 
 struct dwell_record {
     uint64_t time;
@@ -187,12 +205,16 @@ struct dwell_arena {
     uint32_t node_changes;
     uint64_t dropped_without_slot;
     uint32_t nodes_used;
-    uint32_t more_padding[41];
+    uint32_t commands_given;
+    uint32_t commands_read;
+    int32_t recorder_pid; /* of the last one, as it sees itself */
+    uint32_t more_padding[38];
 
     uint32_t blocks_taken[(DWELL_MOST_BLOCKS + DWELL_BLOCKS_PER_SLOT * DWELL_SLOT_COUNT) / 32];
     struct dwell_slot slots[DWELL_SLOT_COUNT];
-    struct dwell_node nodes[DWELL_NODE_COUNT];         /* in order of arrival */
-    uint16_t node_places[DWELL_NO_ROOM_FOR_NAME + 32]; /* by name: 1 + its place in nodes, or 0 */
+    struct dwell_command commands[DWELL_COMMAND_COUNT]; /* a ring */
+    struct dwell_node nodes[DWELL_NODE_COUNT];          /* in order of arrival */
+    uint16_t node_places[DWELL_NO_ROOM_FOR_NAME + 32];  /* by name: 1 + its place in nodes, or 0 */
     uint8_t switches[DWELL_NO_ROOM_FOR_NAME + 64];
     uint32_t name_buckets[DWELL_NAME_BUCKETS]; /* ids, by hash */
     char names[DWELL_NAME_BYTES];              /* each ends in 0; ids start at 1 */

@@ -83,14 +83,28 @@ static inline void dwell_announce_switches(struct dwell_arena* arena)
     }
 }
 
-/* The name 0 stands for the master switch. */
+static inline void dwell_log_command(struct dwell_arena* arena, enum dwell_verb verb, uint32_t name,
+                                     uint32_t value, uint64_t time)
+{
+    const uint32_t before = __atomic_fetch_add(&arena->commands_given, 1, __ATOMIC_ACQ_REL);
+    struct dwell_command* command = &arena->commands[before % DWELL_COMMAND_COUNT];
+    command->time = time;
+    command->verb = verb;
+    command->name = name;
+    command->value = value;
+    DWELL_STORE(command->ticket, before + 1);
+}
+
+/* The name 0 stands for the master switch. The times logged lie within the pause, so that they come between
+ * the last event before it and the first after it. */
 static inline void dwell_set_switch(struct dwell_arena* arena, uint32_t name, uint8_t bits, int is_set)
 {
-    if (is_set)
-        __atomic_fetch_or(&arena->switches[name], bits, __ATOMIC_RELEASE);
-    else
-        __atomic_fetch_and(&arena->switches[name], (uint8_t)~bits, __ATOMIC_RELEASE);
+    const uint64_t before = dwell_read_clock();
+    const uint8_t after = is_set
+                              ? __atomic_or_fetch(&arena->switches[name], bits, __ATOMIC_RELEASE)
+                              : __atomic_and_fetch(&arena->switches[name], (uint8_t)~bits, __ATOMIC_RELEASE);
     dwell_announce_switches(arena);
+    dwell_log_command(arena, DWELL_VERB_SWITCH, name, after, is_set ? dwell_read_clock() : before);
 }
 
 /* Returns 1 + the node's place, or 0 if it has none. */
