@@ -237,6 +237,9 @@ private:
         const std::string& name = m_data.name(box.name);
         if (!m_surface.canLabelNow(name, room.width()))
             return;
+        // Two letters around an ellipsis tell nothing.
+        if (room.width() < m_look.textHeight * 3 && m_surface.widthOf(name) > room.width())
+            return;
         room.setLeft(room.left() + m_surface.text(room, name, {color}) + m_look.px(8));
         if (room.width() < m_look.textHeight * 4)
             return;
