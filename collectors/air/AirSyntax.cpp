@@ -36,6 +36,12 @@ std::optional<Tag> tagAt(std::string_view bytes, std::size_t offset)
     return Tag{bytes.substr(offset, end + 1), Section(found - SectionNames.begin()), closes};
 }
 
+bool startsLine(std::string_view bytes, std::size_t offset)
+{
+    const std::string_view before = bytes.substr(0, offset);
+    return trim(before.substr(before.find_last_of("\r\n") + 1)).empty();
+}
+
 // A comment may mention a section too, but then the next tag is not the one that closes it.
 bool opensSection(std::string_view bytes, std::size_t offset, const Tag& tag)
 {
@@ -45,7 +51,8 @@ bool opensSection(std::string_view bytes, std::size_t offset, const Tag& tag)
         rest.starts_with('"') || (rest.empty() && trim(bytes.substr(after)).starts_with('"')))
         return true;
     for (std::size_t later = bytes.find('[', after); later != Nowhere; later = bytes.find('[', later + 1)) {
-        if (const auto next = tagAt(bytes, later))
+        const auto next = tagAt(bytes, later);
+        if (next && (next->closes || next->section == tag.section || !startsLine(bytes, offset)))
             return next->closes && next->section == tag.section;
     }
     return false;
@@ -74,10 +81,8 @@ Entry readEntry(std::string_view rest, Section section)
     const std::size_t end = rest.find('"', 1);
     const std::string_view text = rest.substr(1, end == Nowhere ? end : end - 1);
     // A quote that starts its line, with a word right behind it, opens the next entry.
-    const std::size_t lastLine = text.find_last_of("\r\n");
-    bool isUnpaired =
-        end == Nowhere || (lastLine != Nowhere && trim(text.substr(lastLine)).empty() &&
-                           end + 1 < rest.size() && std::isalpha(std::uint8_t(rest[end + 1])) != 0);
+    bool isUnpaired = end == Nowhere || (startsLine(rest, end) && end + 1 < rest.size() &&
+                                         std::isalpha(std::uint8_t(rest[end + 1])) != 0);
     for (std::size_t offset = 0; offset < text.size() && !isUnpaired; ++offset)
         isUnpaired = tagAt(text, offset).has_value();
     if (isUnpaired)

@@ -14,6 +14,12 @@ uint32_t dwell_name(const char* text)
     return dwell_intern(dwell_shared, text != NULL ? text : "(null)", DWELL_LONGEST_NAME);
 }
 
+int dwell_has_recorder(void)
+{
+    dwell_start();
+    return PEEK(*dwell_epoch) != 0;
+}
+
 uint32_t dwell_passing_name(const char* text, size_t size)
 {
     dwell_start();

@@ -28,7 +28,7 @@ uint64_t ___tracy_alloc_srcloc_name(uint32_t line, const char* file, size_t file
                                     size_t function_size, const char* name, size_t name_size, ...)
 {
     (void)line, (void)file, (void)file_size;
-    if (!DWELL_RECORDING_)
+    if (!dwell_has_recorder())
         return 0;
     return name_size > 0 ? dwell_passing_name(name, name_size) : dwell_passing_name(function, function_size);
 }

@@ -10,7 +10,7 @@
 #ifndef DWELL_SUBSCRIBE_H
 #define DWELL_SUBSCRIBE_H
 
-#include "detail/base.h"
+#include "detail/optional.h"
 
 #include <stddef.h>
 
@@ -24,30 +24,14 @@ typedef int (*dwell_subscriber)(const char* json, int is_last, void* context);
 
 #define DWELL_ALL_SUBSCRIPTIONS UINT64_MAX
 
-#ifndef DWELL_DISABLE
-
 /* Every call to these nodes and requests from now on is counted. A period of 0 follows the configuration and
  * `dwell control`, and is otherwise a second. Returns 0 if the memory or the thread cannot be had. */
-DWELL_API_ uint64_t dwell_subscribe(const char* const* nodes, size_t node_count, uint32_t period_ms,
-                                    dwell_subscriber subscriber, void* context);
+DWELL_FUNCTION_(uint64_t dwell_subscribe(const char* const* nodes, size_t node_count, uint32_t period_ms,
+                                         dwell_subscriber subscriber, void* context),
+                return 0);
 
 /* Has the rest reported, and waits for that unless a subscriber calls it. */
-DWELL_API_ void dwell_unsubscribe(uint64_t subscription);
-
-#else
-
-DWELL_INLINE_ uint64_t dwell_subscribe(const char* const* nodes, size_t node_count, uint32_t period_ms,
-                                       dwell_subscriber subscriber, void* context)
-{
-    return (void)nodes, (void)node_count, (void)period_ms, (void)subscriber, (void)context, 0;
-}
-
-DWELL_INLINE_ void dwell_unsubscribe(uint64_t subscription)
-{
-    (void)subscription;
-}
-
-#endif
+DWELL_FUNCTION_(void dwell_unsubscribe(uint64_t subscription), return);
 
 #ifdef __cplusplus
 }

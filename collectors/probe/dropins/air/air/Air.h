@@ -10,8 +10,17 @@
 #include "dwell_calls.h"
 #include "dwell_json.h"
 
+// Source written for AIR leans on headers that it brought along.
 #include <cstdint>
+#include <cstring>
 #include <functional>
+#include <iostream>
+#include <list>
+#include <map>
+#include <mutex>
+
+#include <pthread.h>
+#include <unistd.h>
 
 #define airlog(node, item, ...)                                                                              \
     ::dwell_air::log<::dwell_air::findNode(node), ::dwell_air::findItem(::dwell_air::findNode(node), item)>( \

@@ -21,7 +21,9 @@ struct LockName {
 
 inline uint32_t openPassing(const char* name, size_t size, bool isActive)
 {
-    return isActive && DWELL_RECORDING_ ? dwell_zone_open(dwell_passing_name(name, size), nullptr) : 0;
+    return isActive && DWELL_RECORDING_ && dwell_has_recorder() != 0
+               ? dwell_zone_open(dwell_passing_name(name, size), nullptr)
+               : 0;
 }
 
 inline void log(const char* text)

@@ -144,7 +144,7 @@ inline uint32_t drop(const Arguments&...)
 #define LockMark(lock) (void)(lock)
 #define LockableName(lock, text, size) DWELL_TRACY_((lock).CustomName(text, size))
 
-#define TracyIsConnected DWELL_TRACY_OR_((DWELL_RECORDING_ != 0), false)
+#define TracyIsConnected DWELL_TRACY_OR_((dwell_has_recorder() != 0), false)
 #define TracyIsStarted DWELL_TRACY_OR_(true, false)
 
 #define DWELL_TRACY_DROP_(...) DWELL_TRACY_((void)::tracy::detail::drop(__VA_ARGS__))

@@ -147,7 +147,7 @@ DWELL_INLINE_ void dwell_tracy_lock_event_(TracyCLockCtx lock, enum dwell_lock_e
     DWELL_TRACY_DO_((acquired) ? dwell_tracy_lock_event_(lock, DWELL_LOCK_TAKEN_AT_ONCE, 1) : (void)0)
 
 #define TracyCSetThreadName(name) dwell_tracy_name_thread_(name);
-#define TracyCIsConnected DWELL_TRACY_OR_((DWELL_RECORDING_ ? 1 : 0), 0)
+#define TracyCIsConnected DWELL_TRACY_OR_(dwell_has_recorder(), 0)
 #define TracyCIsStarted DWELL_TRACY_OR_(1, 0)
 #define TracyCFiberEnter(name) DWELL_TRACY_DO_((void)(name))
 #define TracyCFiberLeave DWELL_TRACY_DO_((void)0)

@@ -27,8 +27,8 @@
 extern "C" {
 #endif
 
-/* Points to two words that are not 0 while a recorder listens. The second, for metrics, also changes whenever
- * something is switched on or off. */
+/* Points to two words that are not 0 while a recorder or a subscriber listens. The second, for metrics, also
+ * changes whenever something is switched on or off. */
 __attribute__((visibility("default"))) extern const uint32_t* dwell_gate;
 
 #ifdef __cplusplus

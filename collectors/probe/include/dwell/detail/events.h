@@ -13,6 +13,9 @@
 extern "C" {
 #endif
 
+/* The gate is also open while the program subscribes to its own figures. This tells the two apart. */
+DWELL_API_ int dwell_has_recorder(void);
+
 /* For names that are made at run time. They get only part of the room for names, and leave the rest to
  * literals. */
 DWELL_API_ uint32_t dwell_passing_name(const char* text, size_t size);
