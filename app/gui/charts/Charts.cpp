@@ -1,7 +1,9 @@
 #include "app/gui/charts/Charts.h"
 
+#include "app/gui/base/Strings.h"
 #include "app/gui/charts/PlotWidget.h"
 #include "app/gui/timeline/TimelineView.h"
+#include "core/analyses/Caveats.h"
 #include "core/base/Error.h"
 
 namespace dwell {
@@ -30,7 +32,7 @@ template <PlotFunction plot>
 std::unique_ptr<Chart> chartOf(const SnapshotPtr& data, const Selection& selection,
                                const PlotOptions& options)
 {
-    return makePlotChart(plot(*data, selection, options, {}));
+    return makePlotChart(computePlot(plot, *data, selection, options, {}));
 }
 
 std::unique_ptr<Chart> timelineChart(const SnapshotPtr& data, const Selection& selection, const PlotOptions&)
@@ -45,6 +47,17 @@ constexpr std::pair<std::string_view, ChartFunction*> Charts[] = {
 };
 
 } // namespace
+
+Plot computePlot(PlotFunction* function, const Snapshot& data, const Selection& selection,
+                 const PlotOptions& options, std::stop_token stop)
+{
+    Plot plot = function(data, selection, options, stop);
+    if (const std::int64_t lost = lostEvents(data, selection); lost > 0)
+        plot.scope += toQString("; " + countOf(lost, "event") + " lost");
+    if (data.info().state == SessionState::Interrupted)
+        plot.scope += "; incomplete session";
+    return plot;
+}
 
 std::unique_ptr<Chart> makePlotChart(Plot plot)
 {

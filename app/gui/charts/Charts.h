@@ -7,6 +7,10 @@
 
 namespace dwell {
 
+// Calls the function, and adds to the scope what was lost, so that no exported picture hides it.
+Plot computePlot(PlotFunction* function, const Snapshot& data, const Selection& selection,
+                 const PlotOptions& options, std::stop_token stop);
+
 std::unique_ptr<Chart> makePlotChart(Plot plot);
 
 // The chart that `dwell chart` knows by this name. Throws Error, which lists the names.

@@ -217,7 +217,7 @@ void PlotCanvas::build(const Theme& theme, QSize size, int firstRow)
     m_bottomTitle->setFont(font());
     m_bottomTitle->setTextColor(theme.mutedText);
     axisRect()->setMinimumMargins({0, plot.marks.empty() ? 8 : fontMetrics().height() + 14, 26, 0});
-    styleAxis(*xAxis, hasRows() ? plot.valueAxis : plot.keyAxis, size.width() / 100);
+    styleAxis(*xAxis, hasRows() ? plot.valueAxis : plot.keyAxis, size.width() / 85);
     styleAxis(*yAxis, hasRows() ? plot.keyAxis : plot.valueAxis, (size.height() - AxisAndLegendHeight) / 28);
     if (plot.isEmpty())
         return;

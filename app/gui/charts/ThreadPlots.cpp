@@ -31,7 +31,8 @@ void dropUnknownIfAbsent(Plot& plot)
 }
 
 // Equal buckets over the selected range, with no series yet. There are no edges if the range is empty.
-Plot plotOverTime(const Snapshot& data, const Selection& selection, const QString& title)
+Plot plotOverTime(const Snapshot& data, const Selection& selection, const QString& title,
+                  Nanos knownUntil = Forever)
 {
     Plot plot;
     plot.title = title;
@@ -42,7 +43,7 @@ Plot plotOverTime(const Snapshot& data, const Selection& selection, const QStrin
     plot.emptyReason = "Nothing has been recorded in this stretch of time.";
     plot.table.columns = {{"from_ns", "From", Unit::Nanoseconds, true}, {"to_ns", "To", Unit::Nanoseconds}};
 
-    const TimeRange range = data.range().clippedTo(selection.rangeOrAll());
+    const TimeRange range = data.range().clippedTo(selection.rangeOrAll()).clippedTo({-Forever, knownUntil});
     const Nanos count = std::min<Nanos>(BucketCount, range.length());
     for (Nanos index = 0; count > 0 && index <= count; ++index)
         plot.edges.push_back(range.begin + range.length() / count * index +
@@ -158,15 +159,17 @@ Plot utilizationPlot(const Snapshot& data, const Selection& selection, const Plo
 
 Plot cpuPlot(const Snapshot& data, const Selection& selection, const PlotOptions&, std::stop_token stop)
 {
-    Plot plot = plotOverTime(data, selection, "CPU over time");
+    // The total includes processes that were too brief for their threads to be seen. It ends at the last
+    // poll.
+    const std::vector<TrackId> totals = data.tracksWith(Role::TotalCpu);
+    const bool usesTotal = totals.size() == 1 && selection.threads.empty();
+    const Nanos knownUntil = usesTotal ? data.lane(data.lanesOf(totals.front()).front()).total.end : Forever;
+    Plot plot = plotOverTime(data, selection, "CPU over time", knownUntil);
     if (plot.edges.empty())
         return plot;
     plot.valueAxis = {"Cores used"};
     const std::size_t count = plot.edges.size() - 1;
-    const std::vector<TrackId> totals = data.tracksWith(Role::TotalCpu);
-
-    // The total includes processes that were too brief for their threads to be seen.
-    if (totals.size() == 1 && selection.threads.empty()) {
+    if (usesTotal) {
         std::vector<double> cores(count);
         addAmounts(data, totals.front(), {plot.edges.front(), plot.edges.back()}, cores);
         for (std::size_t bar = 0; bar < count; ++bar)

@@ -33,7 +33,7 @@ Panel::Work PlotPanel::work()
 {
     return [this, function = m_function, options = m_options](
                const Snapshot& snapshot, const Selection& selection, std::stop_token stop) -> Presentation {
-        return [this, plot = function(snapshot, selection, options, stop)]() mutable {
+        return [this, plot = computePlot(function, snapshot, selection, options, stop)]() mutable {
             setHeading(plot.title, plot.scope);
             plot.isEmpty() ? showEmpty(plot.emptyReason) : showContent();
             m_plot->setPlot(std::move(plot));

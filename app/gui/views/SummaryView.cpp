@@ -60,6 +60,17 @@ private:
         for (const std::string& note : m_table.notes)
             lines += line.arg("–", theme.mutedText.name(), toRichText(toLine(note)));
         m_text->setText("<table cellspacing='0' cellpadding='2'>" + lines + "</table>");
+        fitText();
+    }
+
+    void resizeEvent(QResizeEvent*) override { fitText(); }
+
+    // Left to the layouts, wrapped lines are cut off in a narrow window.
+    void fitText()
+    {
+        const QMargins margins = layout()->contentsMargins();
+        m_text->setMinimumHeight(0);
+        m_text->setMinimumHeight(m_text->heightForWidth(contentsRect().marginsRemoved(margins).width()));
     }
 
     QString topicOf(std::size_t row) const

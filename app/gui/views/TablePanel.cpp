@@ -67,7 +67,7 @@ public:
 
     void fitColumns()
     {
-        constexpr int TitlePadding = 16;
+        constexpr int TitlePadding = 17;
         constexpr int NarrowestText = 110;
         if (m_isSizedByUser)
             return;
@@ -79,8 +79,8 @@ public:
                 continue;
             const int title = fontMetrics().horizontalAdvance(
                 m_model.headerData(column, Qt::Horizontal, Qt::DisplayRole).toString());
-            const int arrow = column == horizontalHeader()->sortIndicatorSection() ? 16 : 0;
-            slack -= widths[column] = std::max(title + arrow + TitlePadding, sizeHintForColumn(column) + 2);
+
+            slack -= widths[column] = std::max(title + TitlePadding, sizeHintForColumn(column) + 2);
         }
         // Long text gives way first. Room to spare is shared, up to a width that the eye can still cross.
         for (auto entry = widths.rbegin(); entry != widths.rend() && slack < 0; ++entry) {
@@ -122,10 +122,8 @@ TablePanel::TablePanel(SessionModel& session, std::string_view analysis, const Q
     connect(m_view->selectionModel(), &QItemSelectionModel::selectionChanged, this,
             &TablePanel::reportChoice);
     connect(&session, &SessionModel::selectionChanged, this, &TablePanel::highlightChoice);
-    connect(m_view->horizontalHeader(), &QHeaderView::sortIndicatorChanged, this, [this] {
-        m_isChosen ? highlightChoice() : m_view->clearSelection();
-        m_view->fitColumns();
-    });
+    connect(m_view->horizontalHeader(), &QHeaderView::sortIndicatorChanged, this,
+            [this] { m_isChosen ? highlightChoice() : m_view->clearSelection(); });
 }
 
 void TablePanel::setChoice(std::function<bool(const Row&)> isChosen, bool allowsSeveral)

@@ -16,6 +16,7 @@ constexpr auto AppearanceKey = "window/appearance";
 
 constexpr auto StyleSheet = R"(
 QAbstractItemView { activate-on-singleclick: 0; }
+QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
 QToolBar { border: none; border-bottom: 1px solid $line; padding: 4px 6px; spacing: 4px; background: $window; }
 QStatusBar { border-top: 1px solid $line; }
 QStatusBar::item { border: none; }
@@ -43,7 +44,7 @@ QToolButton[role="chip"] { padding: 3px 8px; border: 1px solid $chosen; border-r
 QToolButton[role="chip"]:hover, QToolButton[role="chip"]:focus { border-color: $accent; }
 
 QFrame[role="card"] { border: 1px solid $line; border-radius: 6px; background: $base; }
-QFrame[role="code"] { border: none; border-radius: 4px; background: $hover; }
+QFrame[role="code"] { border: 1px solid $line; border-radius: 4px; background: $hover; }
 QLabel[role="warning"] { padding: 8px 10px; border: 1px solid $amber; border-radius: 4px; background: $paleAmber; }
 QLabel#warning { margin: 8px 8px 2px 8px; }
 QLabel[role="muted"] { color: $muted; }
@@ -53,13 +54,18 @@ QLabel[role="title"] { font-size: $largeFont; }
 QPlainTextEdit[role="output"] { border: none; border-top: 1px solid $line; background: $base; }
 QAbstractScrollArea[role="plain"] { border: none; }
 QAbstractItemView[role="plain"] { selection-color: $text; selection-background-color: $chosen; }
-QTableView[role="plain"]::item { padding: 0 4px; }
+QTableView[role="plain"]::item { padding: 0 4px; border: none; }
 QTableView[role="plain"]::item:selected { color: $text; background: $chosen; }
 QAbstractItemView[role="plain"] QHeaderView { background: $base; }
-QTreeView[role="plain"]::item { padding: 3px 4px; }
+QTreeView[role="plain"]::item { padding: 3px 4px; border: none; }
 QTreeView[role="plain"]::item:selected { color: $text; background: $chosen; }
-QAbstractItemView[role="plain"] QHeaderView::section { padding: 4px 7px; border: none; border-bottom: 1px solid $line;
+/* Qt keeps the width of the arrow free on the right, wherever the arrow is. */
+QAbstractItemView[role="plain"] QHeaderView::section { padding: 4px 0 4px 6px; border: none; border-bottom: 1px solid $line;
                                                        color: $muted; background: $base; }
+QAbstractItemView[role="plain"] QHeaderView::up-arrow, QAbstractItemView[role="plain"] QHeaderView::down-arrow {
+    subcontrol-origin: margin; subcontrol-position: top center; width: 8px; height: 6px; }
+QAbstractItemView[role="plain"] QHeaderView::up-arrow { image: url(:/icons/sort-up.svg); }
+QAbstractItemView[role="plain"] QHeaderView::down-arrow { image: url(:/icons/sort-down.svg); }
 QListView[role="sidebar"] { padding: 6px; border: none; border-right: 1px solid $line; background: $window; outline: 0; }
 QListView[role="sidebar"]::item { padding: 6px 4px; border-radius: 4px; }
 QListView[role="sidebar"]::item:hover { background: $line; }

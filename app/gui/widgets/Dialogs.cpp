@@ -1,5 +1,7 @@
 #include "app/gui/widgets/Dialogs.h"
 
+#include "app/gui/widgets/Appearance.h"
+
 #include <QFileDialog>
 #include <QMessageBox>
 #include <QPushButton>
@@ -11,9 +13,10 @@ namespace {
 
 constexpr auto FolderKey = "window/folder";
 
-QMessageBox* makeBox(QWidget* parent, QMessageBox::Icon icon, const QString& title, const QString& text)
+QMessageBox* makeBox(QWidget* parent, const QString& title, const QString& text)
 {
-    auto* box = new QMessageBox{icon, title, {}, QMessageBox::NoButton, parent};
+    auto* box = new QMessageBox{QMessageBox::NoIcon, title, {}, QMessageBox::NoButton, parent};
+    box->setIconPixmap(icon("limited", &Theme::runnable).pixmap(QSize{32, 32}, parent->devicePixelRatioF()));
     box->setAttribute(Qt::WA_DeleteOnClose);
     box->setTextFormat(Qt::PlainText);
     box->setText(text);
@@ -47,12 +50,12 @@ QString toSentence(QString message)
 
 void showError(QWidget* parent, const QString& title, const QString& message)
 {
-    makeBox(parent, QMessageBox::Warning, title, toSentence(message))->open();
+    makeBox(parent, title, toSentence(message))->open();
 }
 
 void ask(QWidget* parent, const QString& question, const QString& detail, const std::vector<Answer>& answers)
 {
-    QMessageBox* box = makeBox(parent, QMessageBox::Question, "Dwell", question + "\n\n" + detail);
+    QMessageBox* box = makeBox(parent, "Dwell", question + "\n\n" + detail);
     for (const Answer& answer : answers)
         QObject::connect(box->addButton(answer.label, QMessageBox::AcceptRole), &QPushButton::clicked, parent,
                          answer.action, Qt::QueuedConnection);

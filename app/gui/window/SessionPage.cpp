@@ -126,6 +126,10 @@ void SessionPage::listExports(QMenu& menu) const
     QList<ExportMenu*> exports =
         m_tabs ? m_tabs->currentWidget()->findChildren<ExportMenu*>() : QList<ExportMenu*>{};
     exports.removeIf([](const ExportMenu* each) { return !each->parentWidget()->isVisible(); });
+    std::ranges::sort(exports, {}, [this](const ExportMenu* each) {
+        const QPoint corner = each->parentWidget()->mapTo(this, QPoint{});
+        return std::pair{corner.y(), corner.x()};
+    });
     if (exports.isEmpty())
         menu.addAction("Nothing to export in this view")->setEnabled(false);
     for (ExportMenu* each : exports)

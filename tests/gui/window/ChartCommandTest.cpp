@@ -95,6 +95,18 @@ private slots:
         DWELL_CONTAINS(textsOf(folder.filePath("chart.svg")), expected);
     }
 
+    void cpuEndsAtTheLastPoll()
+    {
+        SessionFixture fixture;
+        fixture.builder()
+            .lane(fixture.track(Role::TotalCpu, Shape::Amounts))
+            .addAmount({0, Second}, 3 * Second / 2);
+        const Plot plot = cpuPlot(*fixture.commit(2 * Second), {}, {}, {});
+        QCOMPARE(plot.edges.back(), Second);
+        for (const double cores : plot.series.at(0).values)
+            QCOMPARE(cores, 1.5);
+    }
+
     void refusesBadInputAndLeavesFilesAlone()
     {
         const QTemporaryDir folder;

@@ -224,6 +224,17 @@ private slots:
         QTRY_COMPARE(recordingFiles(), QStringList{});
     }
 
+    void explainsAnUnwritableDataFolder()
+    {
+        Desk desk;
+        writeFile(desk.path("a file"), "");
+        const auto restore =
+            qScopeGuard([folder = qgetenv("XDG_DATA_HOME")] { qputenv("XDG_DATA_HOME", folder); });
+        qputenv("XDG_DATA_HOME", desk.path("a file").toLocal8Bit());
+        desk.launch("true");
+        DWELL_CONTAINS(desk.textOf("problem"), "Cannot write to " + desk.path("a file"));
+    }
+
     void explainsThatAProcessIsGone()
     {
         Desk desk;

@@ -143,6 +143,14 @@ private slots:
         rendered.setHtml(text->text());
         DWELL_CONTAINS(rendered.toPlainText(), m_odd);
 
+        desk.window().resize(800, 500);
+        rendered.setDefaultFont(text->font());
+        rendered.setDocumentMargin(0);
+        QTRY_VERIFY(text->width() < 400);
+        rendered.setTextWidth(text->width());
+        QTRY_VERIFY(text->height() >= rendered.size().height() &&
+                    text->geometry().bottom() < text->parentWidget()->height());
+
         // The first link is that of the frames.
         text->setFocus(Qt::TabFocusReason);
         QTest::keyClick(text, Qt::Key_Tab);
@@ -221,6 +229,7 @@ private slots:
         QCOMPARE(plotIn(desk, "utilization").plot().valueAxis.title, "Threads awake");
 
         PlotWidget& bars = plotIn(desk, "thread-bars");
+        QCOMPARE(bars.plot().scope, "whole recording; 1,234 events lost");
         bars.findChild<QScrollBar*>()->triggerAction(QScrollBar::SliderToMaximum);
         QVERIFY(bars.rect().contains(bars.areaOfBar(999)) && bars.areaOfBar(999).height() >= 10);
         drag(bars, 997, 999);
