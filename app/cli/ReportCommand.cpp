@@ -17,18 +17,8 @@ namespace {
 
 void print(const std::string& text)
 {
-    if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
-        throw Error{"cannot write the report: " + describeErrno(errno), "send it somewhere else"};
-}
-
-void print(const Table& table, const std::string& format)
-{
-    print(format == "json" ? toJson(table) : format == "csv" ? toCsv(table) : toText(table));
-    // CSV has no place for notes, and a loss must not go unsaid.
-    if (format == "csv") {
-        for (const std::string& note : table.notes)
-            fmt::print(stderr, "dwell: {}\n", toPrintable(note));
-    }
+    if (!printUnlessClosed(text))
+        throw Error{"cannot write the report: broken pipe", "send it somewhere else"};
 }
 
 std::string excerptOf(Table table, std::string_view name, const std::vector<std::string>& columns)
@@ -71,6 +61,25 @@ std::string overviewOf(const Snapshot& data, const Selection& selection, std::ve
 
 } // namespace
 
+bool printUnlessClosed(const std::string& text)
+{
+    if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0)
+        return true;
+    if (errno != EPIPE)
+        throw Error{"cannot write the report: " + describeErrno(errno), "send it somewhere else"};
+    return false;
+}
+
+void printTable(const Table& table, const std::string& format)
+{
+    print(format == "json" ? toJson(table) : format == "csv" ? toCsv(table) : toText(table));
+    // CSV has no place for notes, and a loss must not go unsaid.
+    if (format == "csv") {
+        for (const std::string& note : table.notes)
+            fmt::print(stderr, "dwell: {}\n", toPrintable(note));
+    }
+}
+
 void runReport(const ReportOptions& options)
 {
     const Analysis& analysis = findAnalysis(options.table.empty() ? "findings" : options.table);
@@ -83,14 +92,14 @@ void runReport(const ReportOptions& options)
     }
     Table table = analysis.run(*data, selection, {});
     table.notes.insert(table.notes.begin(), notes.begin(), notes.end());
-    print(table, options.format);
+    printTable(table, options.format);
 }
 
 void runDoctor(const std::string& format)
 {
     const std::vector<SourceStatus> sources = checkSources();
     if (format != "text") {
-        print(tableOfSources(sources), format);
+        printTable(tableOfSources(sources), format);
         return;
     }
     for (const SourceStatus& source : sources) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analyses/Scope.h"
+#include "core/model/Table.h"
 
 namespace dwell {
 
@@ -14,6 +15,9 @@ struct ReportOptions {
 // These print to standard output and throw Error.
 void runReport(const ReportOptions& options);
 void runDoctor(const std::string& format);
+void printTable(const Table& table, const std::string& format);
+// Returns false if the reader of a pipe has gone.
+bool printUnlessClosed(const std::string& text);
 
 // One line for each table, for the help.
 std::string describeTables();

@@ -1,6 +1,9 @@
 #include "app/cli/AirHeaderCommand.h"
+#include "app/cli/ControlCommand.h"
 #include "app/cli/RecordCommand.h"
 #include "app/cli/ReportCommand.h"
+#include "app/cli/WatchCommand.h"
+#include "app/cli/WatchScreen.h"
 #include "app/cli/WindowCommands.h"
 #include "core/base/Error.h"
 #include "core/base/Installation.h"
@@ -123,6 +126,58 @@ CLI::App& addAirHeader(CLI::App& app, AirHeaderOptions& options)
     return header;
 }
 
+CLI::App& addControl(CLI::App& app, ControlOptions& options)
+{
+    CLI::App& control =
+        *app.add_subcommand("control", "Switch a running program's instrumentation on and off");
+    control.add_option("pid", options.pid, "The process; its descendants are included")
+        ->required()
+        ->type_name("");
+    control.add_option("command", options.words, "One of those below; without one, the state is printed")
+        ->type_name("");
+    addFormat(control, options.format);
+    control.footer("Commands:\n"
+                   "  off [WHAT]        stop counting; without WHAT, the master switch\n"
+                   "  on [WHAT]         count again; 'on all' also undoes every switch by name\n"
+                   "  reset [WHAT]      cumulative figures count from now; the session keeps everything\n"
+                   "  period TIME       the length of a period, in steps of 100ms\n"
+                   "  sample N [WHAT]   queues keep one call in N\n"
+                   "WHAT is all, group NAME..., node NAME... (a metric or a request) or zone NAME...\n\n"
+                   "Examples:\n"
+                   "  dwell control 4211 off zone decode\n"
+                   "  dwell control 4211 reset group storage\n"
+                   "  dwell control 4211 period 500ms\n"
+                   "  dwell control 4211 sample 100 node submit_queue");
+    return control;
+}
+
+CLI::App& addWatch(CLI::App& app, WatchOptions& options)
+{
+    CLI::App& watch = *app.add_subcommand("watch", "Show metrics, requests and zones period by period");
+    watch.add_option("subject", options.subject, "A pid, or a .dwell file")->required()->type_name("");
+    CLI::Option* stats =
+        watch.add_option("--stats", options.stats, "Rewrite this file each second")->type_name("FILE");
+    watch
+        .add_option("--figures", options.figures,
+                    "What that file holds: the totals, or the last second alone")
+        ->check(CLI::IsMember({"cumulative", "period"}))
+        ->type_name("")
+        ->needs(stats);
+    watch.add_flag("--json", options.json, "Print a JSON line per period; the default without a terminal");
+    watch.add_flag("--threads", options.threads, "Give each thread its own rows");
+    addParsed(watch, "--period", options.period, parseDuration, "TIME",
+              "In place of the process's own period, like 500ms");
+    addParsed(watch, "-d,--duration", options.duration, parseDuration, "TIME",
+              "Stop after this long, like 10s");
+    watch.add_option("-o,--output", options.output, "Keep what is recorded as this session")
+        ->type_name("FILE");
+    watch.add_flag("-f,--force", options.force, "Replace that session if it exists");
+    watch.footer("Keys:\n" + std::string{describeWatchKeys()} +
+                 "\nExamples:\n  dwell watch 4211\n  dwell watch 4211 --json --period 500ms --duration 10s\n"
+                 "  dwell watch 4211 --stats stats.log --figures period");
+    return watch;
+}
+
 // The "--", or the first word that is neither an option nor an option's value.
 char** findCommand(const CLI::App& record, char** word, char** end)
 {
@@ -152,6 +207,10 @@ int run(int argc, char** argv)
     const CLI::App& record = addRecord(app, recordOptions);
     const CLI::App& report = addReport(app, reportOptions);
     const CLI::App& chart = addChart(app, chartOptions);
+    ControlOptions controlOptions;
+    const CLI::App& control = addControl(app, controlOptions);
+    WatchOptions watchOptions;
+    const CLI::App& watch = addWatch(app, watchOptions);
     app.add_subcommand("open", "Open sessions in the window")
         ->add_option("files", files, ".dwell files")
         ->type_name("");
@@ -167,6 +226,11 @@ int run(int argc, char** argv)
         const bool isSeparated = first != argv + argc && std::string_view{*first} == "--";
         recordOptions.command.assign(first + (isSeparated ? 1 : 0), argv + argc);
         argc = int(first - argv);
+    }
+    // So do names.
+    if (argc > 3 && std::string_view{argv[1]} == "control" && argv[2][0] != '-' && argv[3][0] != '-') {
+        controlOptions.words.assign(argv + 3, argv + argc);
+        argc = controlOptions.words.back() == "--help" ? argc : 3;
     }
     try {
         app.parse(argc, argv);
@@ -184,6 +248,10 @@ int run(int argc, char** argv)
         runReport(reportOptions);
     else if (airHeader.parsed())
         runAirHeader(airHeaderOptions);
+    else if (control.parsed())
+        runControl(controlOptions);
+    else if (watch.parsed())
+        runWatch(watchOptions);
     else if (doctor.parsed())
         runDoctor(doctorFormat);
     else if (chart.parsed())

@@ -1,6 +1,7 @@
 #include "core/analyses/Caveats.h"
 
 #include "core/analyses/Scope.h"
+#include "core/operators/ControlHistory.h"
 
 #include <fmt/core.h>
 
@@ -28,6 +29,65 @@ std::string_view explain(bool isProbe, GapReason reason)
     return "nothing was watching";
 }
 
+void addLosses(std::vector<std::string>& notes, const Snapshot& data, const Selection& selection, Basis basis)
+{
+    std::map<std::pair<bool, GapReason>, std::int64_t> losses;
+    for (const Gap& gap : data.catalog().gaps) {
+        if (concerns(gap, selection, basis))
+            losses[{gap.source == Source::Probe, gap.reason}] += gap.lostEvents;
+    }
+    for (const auto& [kind, count] : losses) {
+        const auto [isProbe, reason] = kind;
+        const std::string what = isProbe ? "probe event" : "scheduler event";
+        notes.push_back(fmt::format("{} {} lost: {}.",
+                                    count > 0 ? countOf(count, what) : "Some " + what + "s",
+                                    count == 1 ? "was" : "were", explain(isProbe, reason)));
+    }
+}
+
+bool concerns(const Pause& pause, Role role)
+{
+    if (pause.sampling != 0)
+        return role == Role::Metrics;
+    return pause.target.scope == ControlTarget::Everything ||
+           (pause.target.scope == ControlTarget::Zone ? role == Role::Zones
+                                                      : role == Role::Metrics || role == Role::Requests);
+}
+
+// Without a role, for all instrumentation.
+void addPauses(std::vector<std::string>& notes, const Snapshot& data, const Selection& selection,
+               std::optional<Role> role)
+{
+    std::map<std::pair<std::int64_t, ControlTarget>, std::vector<TimeRange>> ranges;
+    for (const Pause& pause : pausesIn(data, selection.rangeOrAll())) {
+        const std::string& name = pause.target.name;
+        if ((!role || concerns(pause, *role)) &&
+            (!selection.zone || name.empty() || name == data.name(*selection.zone)))
+            ranges[{pause.sampling, pause.target}].push_back(pause.range);
+    }
+    // A group's nodes are switched together, and share a sentence.
+    std::map<std::pair<std::int64_t, std::string>, std::vector<std::string>> sentences;
+    for (const auto& [key, stretches] : ranges) {
+        Nanos length = 0;
+        for (const TimeRange stretch : stretches)
+            length += stretch.length();
+        sentences[{key.first, formatDuration(double(length))}].push_back(describe(key.second));
+    }
+    for (const auto& [key, targets] : sentences) {
+        constexpr std::size_t MostNamed = 3;
+        const auto& [sampling, length] = key;
+        std::string subject;
+        for (const std::string& target : std::span{targets}.first(std::min(targets.size(), MostNamed)))
+            subject += (subject.empty() ? "" : ", ") + target;
+        if (targets.size() > MostNamed)
+            subject += fmt::format(" and {} more", targets.size() - MostNamed);
+        notes.push_back(
+            sampling == 0
+                ? fmt::format("Switched off, and so not counted, for {}: {}.", length, subject)
+                : fmt::format("Queues were sampled, 1 call in {}, for {}: {}.", sampling, length, subject));
+    }
+}
+
 } // namespace
 
 std::int64_t lostEvents(const Snapshot& data, const Selection& selection)
@@ -48,32 +108,37 @@ std::vector<std::string> caveats(const Snapshot& data, const Selection& selectio
         notes.push_back(
             fmt::format("The recorder did not finish; the session ends at its last commit, after {}.", end));
 
-    std::map<std::pair<bool, GapReason>, std::int64_t> losses;
-    for (const Gap& gap : data.catalog().gaps) {
-        if (concerns(gap, selection, basis))
-            losses[{gap.source == Source::Probe, gap.reason}] += gap.lostEvents;
-    }
-    for (const auto& [kind, count] : losses) {
-        const auto [isProbe, reason] = kind;
-        const std::string what = isProbe ? "probe event" : "scheduler event";
-        notes.push_back(fmt::format("{} {} lost: {}.",
-                                    count > 0 ? countOf(count, what) : "Some " + what + "s",
-                                    count == 1 ? "was" : "were", explain(isProbe, reason)));
-    }
+    addLosses(notes, data, selection, basis);
+    if (basis == Basis::Everything)
+        addPauses(notes, data, selection, std::nullopt);
+    return notes;
+}
+
+std::vector<std::string> liveCaveats(const Snapshot& data, TimeRange range)
+{
+    std::vector<std::string> notes;
+    addLosses(notes, data, {.range = range}, Basis::Instrumentation);
+    addPauses(notes, data, {.range = range}, std::nullopt);
     return notes;
 }
 
 void addNotes(Table& table, const Snapshot& data, const Selection& selection, Role role,
               std::string_view absence)
 {
-    if (table.rows.empty() && (selection == Selection{} || data.tracksWith(role).empty()))
+    const bool isInstrumentation = role == Role::Zones || role == Role::Frames || role == Role::Plot ||
+                                   role == Role::Messages || role == Role::Metrics || role == Role::Requests;
+    std::vector<std::string> pauses;
+    if (isInstrumentation)
+        addPauses(pauses, data, selection, role);
+
+    if (!pauses.empty())
+        table.notes.insert(table.notes.end(), pauses.begin(), pauses.end());
+    else if (table.rows.empty() && (selection == Selection{} || data.tracksWith(role).empty()))
         table.notes.emplace_back(absence);
     else if (table.rows.empty())
         table.notes.push_back(
             fmt::format("Nothing matches the selection: {}.", describeScope(data, selection)));
 
-    const bool isInstrumentation = role == Role::Zones || role == Role::Frames || role == Role::Plot ||
-                                   role == Role::Messages || role == Role::Metrics || role == Role::Requests;
     const Basis basis = isInstrumentation        ? Basis::Instrumentation
                         : selection.picksSpans() ? Basis::Everything
                                                  : Basis::ThreadStates;

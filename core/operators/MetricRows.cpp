@@ -19,17 +19,9 @@ void forEachChange(const Snapshot& data, const Selection& selection, const std::
             throwIfStopped(stop);
             const Events& events = slice.events;
             for (std::size_t index = slice.first; index < slice.last; ++index) {
-                const Value type = events.field(TypeField, index);
-                const Value min = events.field(MinField, index);
-                if (events.names[index] != selection.zone.value_or(events.names[index]) ||
-                    type < Value(MetricType::Count) || type > Value(MetricType::Histogram))
-                    continue;
-                visit(data.track(track).thread, events.starts[index],
-                      MetricKey{events.names[index], events.tag(index), MetricType(type),
-                                std::uint64_t(events.field(MetricIndexField, index))},
-                      MetricFigures{
-                          events.field(CountField, index), events.field(SumField, index), min,
-                          Value(std::uint64_t(min) + std::uint64_t(events.field(RangeField, index)))});
+                if (const auto calls = metricCallsAt(events, index);
+                    calls && calls->first.node == selection.zone.value_or(calls->first.node))
+                    visit(data.track(track).thread, events.starts[index], calls->first, calls->second);
             }
         };
         scan(data, lane, startingIn(data, lane, range), visitSlice, Reuse::Unlikely);
@@ -50,6 +42,19 @@ struct RowKey {
 };
 
 } // namespace
+
+std::optional<std::pair<MetricKey, MetricFigures>> metricCallsAt(const Events& events, std::size_t index)
+{
+    const Value type = events.field(TypeField, index);
+    const Value min = events.field(MinField, index);
+    if (type < Value(MetricType::Count) || type > Value(MetricType::Histogram))
+        return std::nullopt;
+    return std::pair{
+        MetricKey{events.names[index], events.tag(index), MetricType(type),
+                  std::uint64_t(events.field(MetricIndexField, index))},
+        MetricFigures{events.field(CountField, index), events.field(SumField, index), min,
+                      Value(std::uint64_t(min) + std::uint64_t(events.field(RangeField, index)))}};
+}
 
 void MetricRow::add(const MetricRow& other)
 {

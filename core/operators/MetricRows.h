@@ -18,6 +18,9 @@ struct MetricRow {
     void add(const MetricRow& other);
 };
 
+// What the event at this place on a Metrics track says, unless it is damaged.
+std::optional<std::pair<MetricKey, MetricFigures>> metricCallsAt(const Events& events, std::size_t index);
+
 enum class Threads { Together, Apart };
 
 // The calls in the intervals that start in the selection, by node name, item name, index and thread.

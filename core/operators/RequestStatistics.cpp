@@ -8,25 +8,6 @@
 namespace dwell {
 namespace {
 
-RequestSpan spanAt(const Track& track, const Events& events, std::size_t index)
-{
-    RequestSpan span{track.name,
-                     track.role == Role::Requests ? NameId::None : events.names[index],
-                     std::uint64_t(events.field(RequestIndexField, index)),
-                     std::uint64_t(events.field(KeyField, index)),
-                     {events.starts[index], events.ends[index]},
-                     false,
-                     track.process.value_or(ProcessId{})};
-    if (track.role == Role::LooseRequests) {
-        const Nanos age = std::clamp<Nanos>(events.field(AgeField, index), 0, Forever);
-        const Nanos duration = events.field(DurationField, index);
-        span.isUnmatched = duration == Unmatched;
-        span.range.begin -= age;
-        span.range.end = span.range.begin + std::clamp<Nanos>(duration, 0, age);
-    }
-    return span;
-}
-
 struct RowKey {
     NameId name = NameId::None;
     NameId step = NameId::None;
@@ -45,6 +26,25 @@ struct Tally {
 
 } // namespace
 
+RequestSpan requestSpanAt(const Track& track, const Events& events, std::size_t index)
+{
+    RequestSpan span{track.name,
+                     track.role == Role::Requests ? NameId::None : events.names[index],
+                     std::uint64_t(events.field(RequestIndexField, index)),
+                     std::uint64_t(events.field(KeyField, index)),
+                     {events.starts[index], events.ends[index]},
+                     false,
+                     track.process.value_or(ProcessId{})};
+    if (track.role == Role::LooseRequests) {
+        const Nanos age = std::clamp<Nanos>(events.field(AgeField, index), 0, Forever);
+        const Nanos duration = events.field(DurationField, index);
+        span.isUnmatched = duration == Unmatched;
+        span.range.begin -= age;
+        span.range.end = span.range.begin + std::clamp<Nanos>(duration, 0, age);
+    }
+    return span;
+}
+
 void forEachRequest(const Snapshot& data, const Selection& selection,
                     const std::function<void(const RequestSpan&)>& visit, const std::stop_token& stop)
 {
@@ -57,7 +57,7 @@ void forEachRequest(const Snapshot& data, const Selection& selection,
             const auto visitSlice = [&](const Slice& slice) {
                 throwIfStopped(stop);
                 for (std::size_t index = slice.first; index < slice.last; ++index) {
-                    const RequestSpan span = spanAt(track, slice.events, index);
+                    const RequestSpan span = requestSpanAt(track, slice.events, index);
                     if (range.overlaps(span.range) &&
                         (!selection.durations ||
                          (!span.isUnmatched && selection.durations->contains(span.range.length()))))

@@ -20,6 +20,9 @@ struct RequestSpan {
     ProcessId process{};
 };
 
+// The event at this place on one of a request's tracks.
+RequestSpan requestSpanAt(const Track& track, const Events& events, std::size_t index);
+
 // Visits those of the selection's name and durations that overlap its range, in no order. Requests belong to
 // processes, so selecting a thread selects its process's.
 void forEachRequest(const Snapshot& data, const Selection& selection,

@@ -1,6 +1,7 @@
 #include "storage/export/TableFormats.h"
 
 #include "core/base/Text.h"
+#include "core/live/PeriodReport.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -39,6 +40,34 @@ std::string csvText(std::string_view raw)
 std::string jsonText(std::string_view raw)
 {
     return nlohmann::json(toValidUtf8(raw)).dump();
+}
+
+std::string jsonTexts(const std::vector<std::string>& texts)
+{
+    std::string json = "[";
+    for (const std::string& text : texts)
+        json.append(&text == texts.data() ? "" : ", ").append(jsonText(text));
+    return json + ']';
+}
+
+std::string jsonRows(const Table& table, std::string_view beforeEach)
+{
+    std::vector<std::string> keys;
+    keys.reserve(table.columns.size());
+    for (const Column& column : table.columns)
+        keys.push_back((keys.empty() ? "" : ", ") + jsonText(column.key) + ": ");
+
+    std::string json = "[";
+    for (const Row& row : table.rows) {
+        json.append(&row == table.rows.data() ? "" : ",").append(beforeEach).append("{");
+        for (std::size_t column = 0; column < keys.size(); ++column) {
+            const auto* text = std::get_if<std::string>(&row.cells[column]);
+            const std::string value = text != nullptr ? jsonText(*text) : rawNumber(row.cells[column]);
+            json.append(keys[column]).append(value.empty() ? "null" : value);
+        }
+        json += '}';
+    }
+    return json.append(beforeEach.substr(0, table.rows.empty() ? 0 : 1)) + ']';
 }
 
 std::size_t widthOf(const std::string& text)
@@ -131,25 +160,29 @@ std::string toCsv(const Table& table)
 
 std::string toJson(const Table& table)
 {
-    std::vector<std::string> keys;
-    keys.reserve(table.columns.size());
-    for (const Column& column : table.columns)
-        keys.push_back((keys.empty() ? "" : ", ") + jsonText(column.key) + ": ");
+    return fmt::format("{{\"rows\": {}, \"notes\": {}}}\n", jsonRows(table, "\n  "), jsonTexts(table.notes));
+}
 
-    std::string json = "{\"rows\": [";
-    for (const Row& row : table.rows) {
-        json += &row == table.rows.data() ? "\n  {" : ",\n  {";
-        for (std::size_t column = 0; column < keys.size(); ++column) {
-            const auto* text = std::get_if<std::string>(&row.cells[column]);
-            const std::string value = text != nullptr ? jsonText(*text) : rawNumber(row.cells[column]);
-            json.append(keys[column]).append(value.empty() ? "null" : value);
-        }
-        json += '}';
+std::string toJsonLine(const PeriodReport& report, const SessionInfo& session)
+{
+    const auto jsonOf = [](const PeriodFigures& figures) {
+        return fmt::format(R"({{"metrics": {}, "buckets": {}, "requests": {}, "zones": {}, "notes": {}}})",
+                           jsonRows(figures.metrics, ""), jsonRows(figures.buckets, ""),
+                           jsonRows(figures.requests, ""), jsonRows(figures.zones, ""),
+                           jsonTexts(figures.notes));
+    };
+    std::map<ControlTarget::Scope, std::vector<std::string>> off;
+    for (const TreeLine& line : report.tree) {
+        if (line.depth == 2 && line.isOff)
+            off[line.targets.front().scope].push_back(line.label);
     }
-    json += table.rows.empty() ? "], \"notes\": [" : "\n], \"notes\": [";
-    for (const std::string& note : table.notes)
-        json.append(&note == table.notes.data() ? "" : ", ").append(jsonText(note));
-    return json + "]}\n";
+    return fmt::format(R"({{"timestamp": {:.3f}, "start_ns": {}, "duration_ns": {}, "last": {}, "on": {}, )"
+                       R"("nodes_off": {}, "zones_off": {}, "period": {}, "cumulative": {}}})"
+                       "\n",
+                       double(session.wallClockStart + (report.range.end - session.range.begin)) / Second,
+                       report.range.begin - session.range.begin, report.range.length(), report.isLast,
+                       !report.controls.isOff({}), jsonTexts(off[ControlTarget::Node]),
+                       jsonTexts(off[ControlTarget::Zone]), jsonOf(report.period), jsonOf(report.cumulative));
 }
 
 } // namespace dwell

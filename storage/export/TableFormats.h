@@ -4,6 +4,9 @@
 
 namespace dwell {
 
+struct PeriodReport;
+struct SessionInfo;
+
 // For people: aligned columns with units, then the notes. A table without key columns has one row, and is
 // written as a list.
 std::string toText(const Table& table);
@@ -13,5 +16,8 @@ std::string toCsv(const Table& table);
 
 // {"rows": [{COLUMN: VALUE}], "notes": [TEXT]}
 std::string toJson(const Table& table);
+
+// One object on one line; docs/live.md describes it.
+std::string toJsonLine(const PeriodReport& report, const SessionInfo& session);
 
 } // namespace dwell

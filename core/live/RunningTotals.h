@@ -1,0 +1,61 @@
+#pragma once
+
+#include "core/lanes/LaneQueries.h"
+#include "core/live/PeriodReport.h"
+#include "core/operators/Distribution.h"
+#include "core/operators/MetricRows.h"
+
+namespace dwell {
+
+// Period and cumulative figures of one session. A zone or request counts in the period in which it ends, or
+// in the next that is asked for if it reaches the session later than that, so each counts exactly once.
+class RunningTotals {
+public:
+    explicit RunningTotals(Threads threads = Threads::Together) : m_threads{threads} {}
+
+    // Reads only what lies after the last period asked for, unless this one starts before that one's end:
+    // then it starts over. After an exception, such as Cancelled, it also starts over.
+    PeriodReport report(const Snapshot& data, TimeRange period, const std::stop_token& stop = {});
+
+private:
+    struct Durations {
+        DurationCounter counter;
+        Nanos selfTime = 0;
+        std::int64_t unmatched = 0;
+
+        void add(const Durations& other);
+    };
+
+    template <typename Sum>
+    struct Tally {
+        Sum period;
+        Sum cumulative;
+        Nanos firstStart = Forever; // orders the steps of a request
+    };
+
+    using MetricRowKey = std::pair<MetricKey, std::optional<ThreadId>>;
+    using RequestKey = std::tuple<NameId, std::uint64_t, NameId>; // name, index and step
+    using ZoneKey = std::pair<NameId, std::optional<ThreadId>>;
+
+    template <typename Visit>
+    void forEachTally(Visit visit);
+    void advance(const Snapshot& data, TimeRange range, const std::stop_token& stop);
+    void read(const Snapshot& data, Nanos end, const std::stop_token& stop);
+    void readMetrics(const Snapshot& data, LaneId lane, IndexRange indexes);
+    void readRequests(const Snapshot& data, LaneId lane, IndexRange indexes);
+    void readZones(const Snapshot& data, LaneId lane, IndexRange indexes, const std::stop_token& stop);
+
+    void tabulateMetrics(const Snapshot& data, PeriodReport& report) const;
+    void tabulateRequests(const Snapshot& data, PeriodReport& report) const;
+    void tabulateZones(const Snapshot& data, PeriodReport& report) const;
+
+    Threads m_threads;
+    Nanos m_position = -Forever;
+    std::vector<std::int64_t> m_eventsRead; // by lane
+    ControlState m_controls;
+    std::map<MetricRowKey, Tally<MetricRow>> m_metrics;
+    std::map<RequestKey, Tally<Durations>> m_requests;
+    std::map<ZoneKey, Tally<Durations>> m_zones;
+};
+
+} // namespace dwell
