@@ -115,8 +115,13 @@ void RequestBuilder::match(const Stamp& stamp)
     request.step = stamp.step;
     request.stepStart = time;
     request.stage = stamp.stage;
-    if (!ends(stamp))
+    if (!ends(stamp)) {
+        if (stamp.stage > 0)
+            relieveIfStalled(key, request);
         return;
+    }
+    if (stamp.stage > 0)
+        tracksOf(key).highestStage = std::numeric_limits<int>::max();
 
     if (request.hasBegun)
         complete(key, request, time);
@@ -141,6 +146,29 @@ void RequestBuilder::closeStep(const Key& key, Request& request, const Stamp& st
         m_spareSteps.pop_back();
     }
     request.steps.push_back({request.stepStart, std::max(stamp.time, request.stepStart), request.step});
+}
+
+// A program may log only the first of a node's stages, and then no request ever ends. Their steps must still
+// show while it runs, and leave room for more.
+void RequestBuilder::relieveIfStalled(const Key& key, Request& request)
+{
+    Tracks& tracks = tracksOf(key);
+    if (request.stage < tracks.highestStage)
+        return;
+    if (std::exchange(tracks.highestStage, request.stage) != request.stage) {
+        tracks.stalledCount = 0;
+        tracks.stalledSince = m_now;
+    }
+    const bool isOld = m_now - tracks.stalledSince > Second;
+    if (isOld && m_open.size() > MostInFlight / 4) {
+        abandon(key, request);
+        m_open.erase(key);
+    } else if (isOld || tracks.stalledCount == MostRequestLanes) {
+        for (const Event& step : std::exchange(request.steps, {}))
+            addLoose(key, step.name, step.start, step.duration());
+    } else {
+        ++tracks.stalledCount;
+    }
 }
 
 void RequestBuilder::complete(const Key& key, const Request& request, Nanos end)

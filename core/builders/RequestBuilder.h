@@ -63,6 +63,9 @@ private:
         std::optional<TrackId> steps;
         LaneWriter* loose = nullptr;
         std::vector<Nanos> laneEnds;
+        int highestStage = 0;
+        int stalledCount = 0; // of requests that have reached that stage, up to MostRequestLanes
+        Nanos stalledSince = 0;
     };
 
     Key keyOf(const Stamp& stamp) const
@@ -73,6 +76,7 @@ private:
     void bringForward(std::size_t place);
     void match(const Stamp& stamp);
     void closeStep(const Key& key, Request& request, const Stamp& stamp);
+    void relieveIfStalled(const Key& key, Request& request);
     void complete(const Key& key, const Request& request, Nanos end);
     void abandon(const Key& key, const Request& request);
     void addLoose(const Key& key, NameId step, Nanos start, Nanos duration);

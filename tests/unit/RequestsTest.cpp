@@ -1,3 +1,4 @@
+#include "core/model/Requests.h"
 #include "core/analyses/Analyses.h"
 #include "core/builders/RequestBuilder.h"
 #include "core/operators/RequestStatistics.h"
@@ -176,6 +177,28 @@ private slots:
         requests.stamp(200, 0, 1, "A~B");
         requests.stamp(300, 2, 1);
         QCOMPARE(requests.rows(), (QStringList{" 2 130 0", "A~B 1 10 1", "B~C 1 20 0"}));
+    }
+
+    void storesTheStepsOfRequestsThatDoNotEndYet()
+    {
+        const auto stall = [](Requests& requests) {
+            for (Nanos key = 0; key < 1000; ++key) {
+                requests.stamp(100 * key, 0, key, "A~B");
+                requests.stamp(100 * key + 10, 1, key, "B~C");
+            }
+            requests.builder.release(Forever);
+        };
+        Requests running;
+        stall(running);
+        QCOMPARE(requestStatistics(*running.session.finish(Second), {}, {}).back().distribution.count(),
+                 1000 - MostRequestLanes);
+
+        Requests ended;
+        stall(ended);
+        for (Nanos key = 0; key < 1000; ++key)
+            ended.stamp(100 * key + 200'000, 2, key);
+        QCOMPARE(ended.rows(),
+                 (QStringList{" 1000 200000000 0", "A~B 1000 10000 0", "B~C 1000 199990000 0"}));
     }
 
     void mendsStampsThatTwoCpusTookSlightlyOutOfOrder()
