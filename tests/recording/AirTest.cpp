@@ -1,3 +1,4 @@
+#include "collectors/control/ProcessControl.h"
 #include "tests/support/Errors.h"
 #include "tests/support/Recordings.h"
 #include "tests/support/TestRegistry.h"
@@ -63,6 +64,33 @@ QString writeConfig(const UserFolder& folder, const QByteArray& nodes)
     file.setPermissions(file.permissions() | QFile::ReadOther);
     return file.fileName();
 }
+
+// `subscriber obey`.
+class Obeyer {
+public:
+    explicit Obeyer(const UserFolder& folder)
+    {
+        folder.start(m_process, {folder.target("subscriber"), "obey"});
+    }
+
+    int pid() const { return int(m_process.processId()); }
+    QJsonValue lastReport() const
+    {
+        return reportsOf(m_output.left(m_output.lastIndexOf("done\n")), "obeying").last();
+    }
+
+    void order(const char* letter)
+    {
+        const qsizetype before = m_output.count("done\n");
+        m_process.write(letter);
+        while (m_output.count("done\n") == before && m_process.waitForReadyRead(Patience))
+            m_output += m_process.readAll();
+    }
+
+private:
+    BackgroundProcess m_process;
+    QByteArray m_output;
+};
 
 } // namespace
 
@@ -230,40 +258,49 @@ private slots:
     void configuresAnAttachedProcessUntilItLeaves()
     {
         const UserFolder folder{User::PerfRefused};
-        BackgroundProcess target;
-        folder.start(target, {folder.target("subscriber"), "obey"});
-        QByteArray output;
-        const auto order = [&](const char* letter) {
-            const qsizetype before = output.count("done\n");
-            target.write(letter);
-            while (output.count("done\n") == before && target.waitForReadyRead(Patience))
-                output += target.readAll();
-        };
+        Obeyer target{folder};
         const auto recordOneRound = [&](const QStringList& options) {
             BackgroundProcess recorder;
-            folder.start(recorder,
-                         folder.recordCommand(
-                             options + QStringList{"-f", "--pid", QString::number(target.processId())}));
+            folder.start(recorder, folder.recordCommand(
+                                       options + QStringList{"-f", "--pid", QString::number(target.pid())}));
             recorder.setReadChannel(QProcess::StandardError);
             recorder.waitForReadyRead(Patience);
-            order("c");
-            order("r");
+            target.order("c");
+            target.order("r");
             ::kill(pid_t(recorder.processId()), SIGINT);
             recorder.waitForFinished(Patience);
             return pickEach(reportRows(folder.session(), "metrics"), "node count group overflow");
         };
-        order("s");
-        order("c");
+        target.order("s");
+        target.order("c");
         const QString config = writeConfig(
             folder, R"("Node: calls, Type: Count, Run: Off" "Node: sizes, Type: Histogram, Bucket: B")");
         QCOMPARE(recordOneRound({"--config", config}), R"(["sizes",1,"Given",0])");
-        QCOMPARE(
-            pick(reportsOf(output.left(output.lastIndexOf("done\n")), "obeying").last()["calls"], "run objs"),
-            "[false,[]]");
+        QCOMPARE(pick(target.lastReport()["calls"], "run objs"), "[false,[]]");
         QCOMPARE(recordOneRound({}), R"(["calls",1,null,null]["sizes",1,null,null])");
-        target.closeWriteChannel();
-        QVERIFY(target.waitForFinished(Patience));
-        QCOMPARE(totalOf(reportsOf(target.readAll(), "obeying-last"), "calls", "cumulation", "count"), 2);
+        QCOMPARE(totalOf({target.lastReport()}, "calls", "cumulation", "count"), 2);
+    }
+
+    void subscribersFollowLiveControl()
+    {
+        const UserFolder folder{User::PerfRefused};
+        Obeyer target{folder};
+        target.order("s");
+        dwell::ProcessControl control{target.pid()};
+        const dwell::ControlTarget node{dwell::ControlTarget::Node, "calls"};
+        const auto totalAfterOneCall = [&] {
+            target.order("c");
+            target.order("r");
+            return totalOf({target.lastReport()}, "calls", "cumulation", "count");
+        };
+        QCOMPARE(totalAfterOneCall(), 1);
+        control.setOn({}, false);
+        target.order("c");
+        control.setOn({}, true);
+        QCOMPARE(totalAfterOneCall(), 2);
+        control.reset(node);
+        target.order("r");
+        QCOMPARE(totalAfterOneCall(), 1);
     }
 };
 

@@ -21,6 +21,7 @@ struct subscription {
     uint64_t period_start;
     uint64_t due;
     uint64_t end; /* 0 until it is unsubscribed */
+    uint32_t commands_seen;
     size_t node_count;
     struct subscribed_node nodes[]; /* sorted by name */
 };
@@ -121,6 +122,27 @@ static void schedule(struct subscription* subscription, uint64_t now)
     subscription->period_start = now;
 }
 
+/* Those that `dwell control` has asked for. They come after a report, so that no call goes unreported. */
+static void apply_resets(struct subscription* subscription, uint64_t now)
+{
+    const uint32_t given = LOAD(dwell_shared->commands_given);
+    uint32_t seen = subscription->commands_seen;
+    for (seen = given - seen > DWELL_COMMAND_COUNT ? given - DWELL_COMMAND_COUNT : seen; seen != given;
+         ++seen) {
+        const struct dwell_command* command = &dwell_shared->commands[seen % DWELL_COMMAND_COUNT];
+        const int is_written = LOAD(command->ticket) == seen + 1;
+        if (!is_written && seen + 1 == given)
+            break;
+        if (!is_written || command->verb != DWELL_VERB_RESET || command->value == DWELL_ZONE_OFF)
+            continue;
+        for (size_t node = 0; node < subscription->node_count; ++node) {
+            if (command->name == 0 || command->name == subscription->nodes[node].name)
+                dwell_reset_cumulation(&subscription->nodes[node], now);
+        }
+    }
+    subscription->commands_seen = seen;
+}
+
 static void report_to(struct subscription* subscription)
 {
     const int is_last = subscription->end != 0;
@@ -132,6 +154,7 @@ static void report_to(struct subscription* subscription)
                               subscription->period_start, end);
     for (size_t node = 0; node < subscription->node_count; ++node)
         dwell_start_period(&subscription->nodes[node]);
+    apply_resets(subscription, end);
     schedule(subscription, end);
 
     pthread_mutex_unlock(&state_lock);
@@ -256,6 +279,7 @@ static uint64_t add_subscription(struct subscription* added)
         unwatch_nodes(added);
         return 0;
     }
+    added->commands_seen = LOAD(dwell_shared->commands_given);
     added->due = now;
     schedule(added, now);
     added->id = ++last_id;

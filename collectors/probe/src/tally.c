@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -211,7 +210,7 @@ struct watched_node* dwell_watch(uint32_t name)
     if (dwell_watched == NULL)
         return NULL;
     if (dwell_watched[name] == NULL)
-        STORE(dwell_watched[name], calloc(1, sizeof(struct watched_node)));
+        STORE(dwell_watched[name], dwell_take_pages(sizeof(struct watched_node)));
     struct watched_node* node = dwell_watched[name];
     if (node != NULL)
         STORE(node->subscribers, node->subscribers + 1);

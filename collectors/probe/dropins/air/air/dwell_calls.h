@@ -22,8 +22,9 @@
 #define DWELL_AIR_TABLE_ __attribute__((unused)) static const
 #endif
 
+typedef const char* dwell_air_text_;
 DWELL_AIR_TABLE_ struct dwell_node_config dwell_air_nodes_[] = {DWELL_AIR_NODES_};
-DWELL_AIR_TABLE_ char const* const dwell_air_items_[] = {DWELL_AIR_ITEMS_ ""};
+DWELL_AIR_TABLE_ dwell_air_text_ dwell_air_items_[] = {DWELL_AIR_ITEMS_ ""};
 
 DWELL_INLINE_ void dwell_air_finalize_(void)
 {
