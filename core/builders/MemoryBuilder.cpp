@@ -6,7 +6,7 @@ namespace dwell {
 
 MemoryBuilder::MemoryBuilder(SessionBuilder& builder, ProcessId process, std::string_view pool)
 {
-    const std::string title = pool.empty() ? "memory" : "memory: " + std::string{pool};
+    const std::string title = pool.empty() ? "memory in use" : "memory: " + std::string{pool};
     const NameId name = builder.intern(title);
     setPlotUnit(builder.info(), title, Unit::Bytes);
     m_lane = &builder.lane(

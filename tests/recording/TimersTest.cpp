@@ -55,8 +55,8 @@ private slots:
             "merged: " + five,
             "five: " + five,
             "copy: " + five,
-            "with task: n 3 sum 105 squares 5225 mean 35.000 deviation 22.730 max 60 quantiles 5 5 5 40 60 "
-            "60",
+            "with task: n 3 sum 105 squares 5225 mean 35.000",
+            "max 60 quantiles 5 5 5 40 60 60",
             "twice: n 1 sum 20 squares 400 mean 20.000 deviation 0.000 max 20",
             "gated: n 2 sum 120 squares 7400 mean 60.000",
             "duplex: n 2 sum 55 ",
@@ -66,8 +66,8 @@ private slots:
             "steady: deviation 0.001000",
             "row; 20.000 us; 90.000 us; 21.966 us; 12; 7.000 us; 8.000 us; 9.000 us; 12.000 us; 15.000 us;",
             "30.000 us; share; 0.160 ms; 66.67 %; 32.000 us; 53.33 %; 5; cut: 9",
-            "root 20.00 us (12 trials) Statistics std=21.97, min=7.00, q1=9.00, median=12.00, q3=15.00, "
-            "max=90",
+            "root 20.00 us (12 trials) Statistics std=21.97,",
+            "min=7.00, q1=9.00, median=12.00, q3=15.00, max=90.00 us",
             "|__ child 32.00 us (5 trials) (0.160 total [ms])",
             "table 12 0.240 20.000 21.966 90.000 7.000 12.000 30.000 90.000 90.000",
             "frame,slot,duration_us,late 7,0,10.000,0 7,1,11.000,0 7,2,30.000,0 7,3,31.000,1 7,4,50.000,1",

@@ -120,10 +120,10 @@ private slots:
             const QJsonObject row = traced.row("plots", name);
             return QJsonArray{row["count"], row["min"], row["max"], row["last"]};
         };
-        QCOMPARE(figuresOf("memory"), (QJsonArray{2, 0, 1234, 0}));
+        QCOMPARE(figuresOf("memory in use"), (QJsonArray{2, 0, 1234, 0}));
         QCOMPARE(figuresOf("memory: arena"), (QJsonArray{3, 0, 30, 0}));
         QCOMPARE(figuresOf("memory: relay"), (QJsonArray{4001, 0, 100, 100}));
-        QCOMPARE(unitOf(traced.data->catalog(), traced.plot("memory")), Unit::Bytes);
+        QCOMPARE(unitOf(traced.data->catalog(), traced.plot("memory in use")), Unit::Bytes);
     }
 
     void recordsWaitsAndHolds()

@@ -57,6 +57,13 @@ void forget()
     TracyCZoneN(context, "forgotten", 1)
 }
 
+void endElsewhere(TracyCZoneCtx context)
+{
+    ZoneScopedN("elsewhere");
+    TracyCZoneEnd(context);
+    ZoneNamedN(inside, "inside elsewhere", true);
+}
+
 void careless()
 {
     TracyCZoneN(outer, "outer", 1);
@@ -67,11 +74,7 @@ void careless()
     TracyCZoneEnd(outer);
     TracyCZoneN(inactive, "inactive", 0);
     TracyCZoneEnd(inactive);
-    std::thread{[next] {
-        ZoneScopedN("elsewhere");
-        TracyCZoneEnd(next);
-        ZoneNamedN(inside, "inside elsewhere", true);
-    }}.join();
+    std::thread{endElsewhere, next}.join();
     unnamed();
     TracyCZoneEnd(next);
 }

@@ -45,12 +45,12 @@ typedef char
 
 DWELL_MEAS_ struct dwell_timer* dwell_timer_of(time_stats_t* stats)
 {
-    return DWELL_CAST_(struct dwell_timer*, DWELL_CAST_(void*, stats));
+    return DWELL_POINTER_(struct dwell_timer*, stats);
 }
 
 DWELL_MEAS_ const struct dwell_timer* dwell_const_timer_of(const time_stats_t* stats)
 {
-    return DWELL_CAST_(const struct dwell_timer*, DWELL_CAST_(const void*, stats));
+    return DWELL_POINTER_(const struct dwell_timer*, stats);
 }
 
 /* 0 at first. The probe defines it, unless the program does. */
@@ -81,9 +81,9 @@ DWELL_MEAS_ void dwell_start_meas_(time_stats_t* stats, const char* fallback_nam
 /* The function is for those who take its address. */
 DWELL_MEAS_ void start_meas(time_stats_t* stats)
 {
-    dwell_start_meas_(stats, "timer", NULL);
+    dwell_start_meas_(stats, "timer", DWELL_NULL_);
 }
-#define start_meas(stats) dwell_start_meas_(stats, #stats, NULL)
+#define start_meas(stats) dwell_start_meas_(stats, #stats, DWELL_NULL_)
 
 DWELL_MEAS_ void stop_meas(time_stats_t* stats)
 {
@@ -155,7 +155,7 @@ DWELL_MEAS_ double get_std_dev(const time_stats_t* stats)
     __extension__({                                                                                          \
         const int dwell_wanted_ = DWELL_CAST_(int, wanted);                                                  \
         if (DWELL_CAST_(int, slot) == dwell_wanted_ || (is_always))                                          \
-            action;                                                                                          \
+            (action);                                                                                        \
     })
 
 /* The list keeps every duration: its capacity only says how much to allocate at first. */
@@ -177,7 +177,7 @@ DWELL_MEAS_ void free_sorted_list_meas(time_stats_t* stats)
 
 DWELL_MEAS_ int is_enabled_time_stats_sorted_list(const time_stats_sorted_list_t* list)
 {
-    return list->counts != NULL;
+    return list->counts != DWELL_NULL_;
 }
 
 DWELL_MEAS_ void copy_time_stats_sorted_list(time_stats_sorted_list_t* into,

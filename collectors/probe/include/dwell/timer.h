@@ -51,9 +51,9 @@ struct dwell_timer {
     int lock;
 };
 
-#define DWELL_TIMER(name) DWELL_GATED_TIMER(name, NULL)
+#define DWELL_TIMER(name) DWELL_GATED_TIMER(name, DWELL_NULL_)
 #define DWELL_GATED_TIMER(name, wanted_tag)                                                                  \
-    {name, wanted_tag, {NULL}, 0, 0, 0, 0, 0, 0, 0, {0, 0, 0, 0}, 0, 0}
+    {name, wanted_tag, {DWELL_NULL_}, 0, 0, 0, 0, 0, 0, 0, {0, 0, 0, 0}, 0, 0}
 
 /* Of the finished measurements. With none, all are 0. */
 struct dwell_timer_figures {
@@ -66,7 +66,7 @@ struct dwell_timer_figures {
 };
 
 /* Starting a running timer starts its measurement again. */
-#define dwell_timer_start(timer) dwell_timer_start_as(timer, #timer, NULL)
+#define dwell_timer_start(timer) dwell_timer_start_as(timer, #timer, DWELL_NULL_)
 /* Starts only if `tag` has the text of the timer's wanted tag, or that is null. The zone gets the tag. */
 #define dwell_timer_start_tagged(timer, tag) dwell_timer_start_as(timer, #timer, tag)
 DWELL_FUNCTION_(void dwell_timer_start_as(struct dwell_timer* timer, const char* fallback_name,

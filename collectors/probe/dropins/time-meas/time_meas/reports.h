@@ -104,7 +104,7 @@ DWELL_MEAS_ void dwell_write_row_(struct dwell_output_* output, const time_stats
 DWELL_MEAS_ void print_meas(const time_stats_t* stats, const char* name, const time_stats_t* total,
                             const time_stats_t* per_frame)
 {
-    struct dwell_output_ output = {stderr, NULL, 0, 0};
+    struct dwell_output_ output = {stderr, DWELL_NULL_, 0, 0};
     dwell_write_row_(&output, stats, name, total, per_frame);
 }
 
@@ -112,7 +112,7 @@ DWELL_MEAS_ void print_meas(const time_stats_t* stats, const char* name, const t
 DWELL_MEAS_ size_t print_meas_log(const time_stats_t* stats, const char* name, const time_stats_t* total,
                                   const time_stats_t* per_frame, char* buffer, size_t size)
 {
-    struct dwell_output_ output = {NULL, buffer, size, 0};
+    struct dwell_output_ output = {DWELL_NULL_, buffer, size, 0};
     dwell_write_(&output, "%s", "");
     dwell_write_row_(&output, stats, name, total, per_frame);
     return output.used;
@@ -121,7 +121,7 @@ DWELL_MEAS_ size_t print_meas_log(const time_stats_t* stats, const char* name, c
 DWELL_MEAS_ size_t print_meas_log_header(const time_stats_t* total, const time_stats_t* per_frame,
                                          char* buffer, size_t size, ...)
 {
-    struct dwell_output_ output = {NULL, buffer, size, 0};
+    struct dwell_output_ output = {DWELL_NULL_, buffer, size, 0};
     dwell_write_header_(&output, total && per_frame);
     return output.used;
 }
@@ -140,7 +140,7 @@ DWELL_MEAS_ void printDistribution(const time_stats_t* stats, const char* name)
     const struct dwell_timer_figures figures = dwell_timer_read(dwell_const_timer_of(stats));
     const time_stats_sorted_list_t* list = &stats->time_stats_sorted_list;
     const long long count = figures.count;
-    struct dwell_output_ output = {stdout, NULL, 0, 0};
+    struct dwell_output_ output = {stdout, DWELL_NULL_, 0, 0};
     printf("%-44s %10.2f us (%lld trials)\n", dwell_label_(stats, name), figures.mean / 1e3, count);
     if (count == 0)
         return;

@@ -7,7 +7,11 @@
 #ifdef __cplusplus
 #define DWELL_CAST_(type, value) static_cast<type>(value)
 #define DWELL_KEY_(key) uint64_t((key)) /* a number or a pointer */
+#define DWELL_POINTER_(type, pointer) (reinterpret_cast<type>(pointer))
+#define DWELL_NULL_ nullptr
 #else
+#define DWELL_POINTER_(type, pointer) ((type)(pointer))
+#define DWELL_NULL_ ((void*)0)
 #define DWELL_CAST_(type, value) ((type)(value))
 /* A pointer, which is of class 5, goes by way of an integer of its own size. */
 #define DWELL_KEY_(key)                                                                                      \

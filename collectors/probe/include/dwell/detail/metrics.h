@@ -7,9 +7,6 @@
 
 #ifdef __cplusplus
 extern "C" {
-#define DWELL_POINTER_(type, pointer) (reinterpret_cast<type>(pointer))
-#else
-#define DWELL_POINTER_(type, pointer) ((type)(pointer))
 #endif
 
 /* The default model calls a function for each access. Only glibc allows this one in a library that is loaded
