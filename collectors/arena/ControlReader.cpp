@@ -12,11 +12,11 @@ ControlReader::ControlReader(const Arena& arena, SessionBuilder& builder)
 
 std::vector<ControlChange> ControlReader::read(Nanos now)
 {
-    readLog(now);
+    const bool isUpToDate = readLog(now);
     // The settings themselves have the last word, since the log can overflow and a configuration bypasses it.
     const dwell_arena& header = m_arena.header();
     if (const std::tuple version{m_commandsRead, load(header.node_changes), load(header.period_ms)};
-        std::exchange(m_version, version) != version)
+        isUpToDate && std::exchange(m_version, version) != version)
         readSettings(now);
 
     for (ControlChange& change : m_news) {
@@ -35,7 +35,7 @@ void ControlReader::acknowledge()
         store(m_arena.header().commands_read, m_commandsRead);
 }
 
-void ControlReader::readLog(Nanos now)
+bool ControlReader::readLog(Nanos now)
 {
     const std::uint32_t given = load(m_arena.header().commands_given);
     if (given - m_commandsRead > DWELL_COMMAND_COUNT) {
@@ -45,21 +45,21 @@ void ControlReader::readLog(Nanos now)
     }
     for (; m_commandsRead != given; ++m_commandsRead) {
         const dwell_command& shared = m_arena.header().commands[m_commandsRead % DWELL_COMMAND_COUNT];
-        if (load(shared.ticket) != m_commandsRead + 1) {
-            // It is still being written, unless its writer was killed.
-            if (now - m_lastProgress < Second)
-                return;
-            continue;
-        }
+        const bool isWritten = load(shared.ticket) == m_commandsRead + 1;
         const dwell_command command = shared;
+        // Either passes by the next turn, unless the writer was killed or has another clock.
+        if ((!isWritten || command.time > std::uint64_t(now)) && now - m_lastProgress < Second)
+            return false;
+        if (!isWritten)
+            continue;
         for (ControlChange& change : changesOf(m_arena, command)) {
-            change.time = change.kind == ControlChange::Reset
-                              ? now
-                              : std::min(std::max(change.time, m_openedAt), now);
+            change.time =
+                change.kind == ControlChange::Reset ? now : std::min(std::max(change.time, m_openedAt), now);
             add(std::move(change));
         }
     }
     m_lastProgress = now;
+    return true;
 }
 
 void ControlReader::readSettings(Nanos time)

@@ -16,7 +16,8 @@ public:
     void acknowledge();
 
 private:
-    void readLog(Nanos now);
+    // Returns whether it reached the end.
+    bool readLog(Nanos now);
     void readSettings(Nanos time);
     void add(ControlChange change);
 
