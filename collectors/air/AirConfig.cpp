@@ -301,10 +301,11 @@ AirConfig parseAirConfig(std::string_view bytes, const std::string& fileName)
     try {
         return ConfigReader{}.read(bytes);
     } catch (const Mistake& mistake) {
-        throw Error{
-            toPrintable(fmt::format("{}:{}: {}", fileName,
-                                    positionAfter({bytes.data(), mistake.place.data()}), mistake.cause)),
-            mistake.remedy};
+        throw Error{toPrintable(fmt::format(
+                        "{}:{}: {}", fileName,
+                        positionAfter(bytes.substr(0, std::size_t(mistake.place.data() - bytes.data()))),
+                        mistake.cause)),
+                    mistake.remedy};
     }
 }
 

@@ -194,9 +194,9 @@ std::vector<std::string_view> splitList(std::string_view text)
 std::int64_t readNumber(std::string_view text, std::int64_t least, std::int64_t most)
 {
     std::int64_t number = 0;
-    const char* end = text.data() + text.size();
-    const auto result = std::from_chars(text.data(), end, number);
-    if (result.ec != std::errc{} || result.ptr != end || number < least || number > most)
+    const auto result = std::from_chars(text.data(), text.data() + text.size(), number);
+    if (result.ec != std::errc{} || result.ptr != text.data() + text.size() || number < least ||
+        number > most)
         throw Mistake{text, fmt::format("'{}' is not a whole number from {} to {}", text, least, most),
                       "write one in plain digits"};
     return number;

@@ -192,7 +192,7 @@ private slots:
 
     void keepsNamesAsTextInTheHeader()
     {
-        const QString header =
+        const QByteArray header =
             airHeaderOf(parse(changed("Node: A,", "Node: a(1)//b,").replace("Node: B", "Node: int"))).c_str();
         DWELL_CONTAINS(header, R"({"a\0501\051\057\057b", )");
         QVERIFY(!header.contains("a(1)") && !header.contains("int ="));

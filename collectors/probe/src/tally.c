@@ -206,7 +206,8 @@ void dwell_tally_stamp(uint32_t name, uint32_t stage, uint32_t step, uint64_t in
 struct watched_node* dwell_watch(uint32_t name)
 {
     if (dwell_watched == NULL)
-        STORE(dwell_watched, dwell_take_pages((DWELL_NO_ROOM_FOR_NAME + 1) * sizeof(void*)));
+        STORE(dwell_watched,
+              (struct watched_node**)dwell_take_pages((DWELL_NO_ROOM_FOR_NAME + 1) * sizeof(void*)));
     if (dwell_watched == NULL)
         return NULL;
     if (dwell_watched[name] == NULL)

@@ -129,7 +129,8 @@ static bool air_request_data(const Names& nodes, Subscriber subscriber)
     for (const std::string& name : names)
         texts.push_back(name.c_str());
     Subscriber* kept = new Subscriber(std::move(subscriber));
-    if (dwell_subscribe(texts.data(), texts.size(), 0, dwell_air::notify<Subscriber>, kept) != 0)
+    if (dwell_subscribe(texts.data(), texts.size(), 0, dwell_air::notify<Subscriber>,
+                        static_cast<void*>(kept)) != 0)
         return true;
     delete kept;
 #else
