@@ -101,7 +101,7 @@ private:
             TreeLine node = branch.sums.size() == 1 ? branch.sums.front() : TreeLine{};
             node.depth = 2;
             node.label = name;
-            node.key = key + '\0' + name;
+            node.key = fmt::format("{}{}{}", key, '\0', name);
             node.targets = {target};
             node.isOff = m_report.controls.isOff(target);
             node.sampling = branch.isQueue ? m_report.controls.samplingOf(target) : 1;
