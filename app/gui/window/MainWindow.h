@@ -48,7 +48,7 @@ private:
     SessionPage* pageOf(const std::string& path) const;
     SessionModel* currentModel() const;
     void showPage(QWidget* page);
-    void addPage(std::unique_ptr<OpenSession> session);
+    void addPage(std::unique_ptr<OpenSession> owned);
     void removePage(SessionPage* page);
     void updateState();
 

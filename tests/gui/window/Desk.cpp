@@ -19,7 +19,7 @@ QDir recordingsFolder()
     return qEnvironmentVariable("XDG_DATA_HOME") + "/dwell/recordings";
 }
 
-QString withoutShortcut(QString text)
+QString withoutShortcut(const QString& text)
 {
     return text.section('\t', 0, 0).replace("&&", "\n").remove('&').replace('\n', '&');
 }
