@@ -100,7 +100,9 @@ CLI::App& addChart(CLI::App& app, ChartOptions& options)
 {
     CLI::App& chart = *app.add_subcommand("chart", "Draw a chart into a file; needs no display");
     chart.add_option("session", options.session, "A .dwell file")->required()->type_name("");
-    chart.add_option("chart", options.chart, "timeline, histogram, threads, utilization or cpu")
+    chart
+        .add_option("chart", options.chart,
+                    "timeline, histogram, threads, utilization, cpu, rate, buckets or steps")
         ->required()
         ->type_name("");
     chart.add_option("-o,--output", options.output, "A .png, .svg or .pdf file, or .csv for the numbers")

@@ -137,7 +137,7 @@ void RequestBuilder::closeStep(const Key& key, Request& request, const Stamp& st
     if (request.step == NameId::None)
         return;
     if (stamp.stage >= 0 && stamp.stage != request.stage + 1) {
-        addLoose(key, request.step, request.stepStart, Unmatched);
+        addUnmatched(key, request.step, request.stepStart);
         return;
     }
     if (request.steps.capacity() == 0 && !m_spareSteps.empty()) {
@@ -165,7 +165,7 @@ void RequestBuilder::relieveIfStalled(const Key& key, Request& request)
         m_open.erase(key);
     } else if (isOld || tracks.stalledCount == MostRequestLanes) {
         for (const Event& step : std::exchange(request.steps, {}))
-            addLoose(key, step.name, step.start, step.duration());
+            addLoose(key, step.name, step.start, step.duration(), {Unmatched, 0});
     } else {
         ++tracks.stalledCount;
     }
@@ -185,41 +185,50 @@ void RequestBuilder::complete(const Key& key, const Request& request, Nanos end)
         }
     }
     if (lane == MostRequestLanes) {
-        addLoose(key, NameId::None, request.start, end - request.start);
+        addLoose(key, NameId::None, request.start, end - request.start, {0, 0});
         for (const Event& step : request.steps)
-            addLoose(key, step.name, step.start, step.duration());
+            addLoose(key, step.name, step.start, step.duration(),
+                     {step.start - request.start, end - step.end});
         return;
     }
     tracks.laneEnds.resize(std::max(tracks.laneEnds.size(), lane + 1));
     tracks.laneEnds[lane] = end;
 
-    const std::initializer_list<Value> fields{Value(key.index), Value(key.key)};
-    m_builder.lane(tracks.requests, int(lane)).appendWithFields({request.start, end, key.name}, fields);
+    m_builder.lane(tracks.requests, int(lane))
+        .appendWithFields({request.start, end, key.name}, {Value(key.index), Value(key.key)});
     if (!request.steps.empty() && !tracks.steps)
         tracks.steps =
             m_builder.addTrack({.role = Role::RequestSteps, .process = key.process, .name = key.name});
     for (const Event& step : request.steps)
-        m_builder.lane(*tracks.steps, int(lane)).appendWithFields(step, fields);
+        m_builder.lane(*tracks.steps, int(lane))
+            .appendWithFields(step,
+                              {Value(key.index), Value(key.key), step.start - request.start, end - step.end});
 }
 
 void RequestBuilder::abandon(const Key& key, const Request& request)
 {
-    addLoose(key, NameId::None, request.start, Unmatched);
+    addUnmatched(key, NameId::None, request.start);
     for (const Event& step : request.steps)
-        addLoose(key, step.name, step.start, step.duration());
+        addLoose(key, step.name, step.start, step.duration(), {Unmatched, 0});
     if (request.step != NameId::None)
-        addLoose(key, request.step, request.stepStart, Unmatched);
+        addUnmatched(key, request.step, request.stepStart);
 }
 
-void RequestBuilder::addLoose(const Key& key, NameId step, Nanos start, Nanos duration)
+void RequestBuilder::addUnmatched(const Key& key, NameId step, Nanos start)
+{
+    addLoose(key, step, start, Unmatched, {Unmatched, 0});
+}
+
+void RequestBuilder::addLoose(const Key& key, NameId step, Nanos start, Nanos duration,
+                              std::pair<Nanos, Nanos> around)
 {
     Tracks& tracks = tracksOf(key);
     if (tracks.loose == nullptr) {
         tracks.loose = &m_builder.lane(m_builder.addTrack(
             {.role = Role::LooseRequests, .shape = Shape::Marks, .process = key.process, .name = key.name}));
     }
-    tracks.loose->appendWithFields({m_now, m_now, step},
-                                   {Value(key.index), Value(key.key), m_now - start, duration});
+    tracks.loose->appendWithFields({m_now, m_now, step}, {Value(key.index), Value(key.key), around.first,
+                                                          around.second, m_now - start, duration});
 }
 
 bool RequestBuilder::crossesLoss(const Key& key, TimeRange range) const

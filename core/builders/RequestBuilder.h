@@ -79,7 +79,9 @@ private:
     void relieveIfStalled(const Key& key, Request& request);
     void complete(const Key& key, const Request& request, Nanos end);
     void abandon(const Key& key, const Request& request);
-    void addLoose(const Key& key, NameId step, Nanos start, Nanos duration);
+    void addUnmatched(const Key& key, NameId step, Nanos start);
+    // `around` is how much of the request came before and after.
+    void addLoose(const Key& key, NameId step, Nanos start, Nanos duration, std::pair<Nanos, Nanos> around);
     bool crossesLoss(const Key& key, TimeRange range) const;
     Tracks& tracksOf(const Key& key);
 

@@ -17,6 +17,8 @@ constexpr int MostRequestLanes = 256;
 enum RequestField : std::size_t {
     RequestIndexField,
     KeyField,
+    BeforeField, // how much of the request came before this step, or Unmatched
+    AfterField,
     // Only on the LooseRequests track:
     AgeField,      // how long before the mark it started
     DurationField, // or Unmatched

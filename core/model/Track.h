@@ -3,6 +3,7 @@
 #include "core/base/Units.h"
 #include "core/model/Ids.h"
 
+#include <array>
 #include <optional>
 #include <string_view>
 
@@ -49,6 +50,9 @@ enum class Role {
     CpuBusy,
     CpuSteal,
 };
+
+// The roles whose spans a selection can pick by name and duration.
+inline constexpr std::array SpanRoles{Role::Zones, Role::Frames, Role::Requests};
 
 enum class Source {
     Probe,

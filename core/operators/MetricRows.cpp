@@ -98,17 +98,18 @@ std::vector<MetricRow> metricRows(const Snapshot& data, const Selection& selecti
     return rows;
 }
 
-std::vector<MetricFigures> metricSeries(const Snapshot& data, const Selection& selection, Nanos period,
-                                        const std::function<bool(const MetricKey&)>& isWanted,
-                                        std::stop_token stop)
+std::vector<std::vector<MetricFigures>>
+metricSeries(const Snapshot& data, const Selection& selection, Nanos period, std::size_t seriesCount,
+             const std::function<std::optional<std::size_t>(const MetricKey&)>& placeOf, std::stop_token stop)
 {
     const TimeRange range = metricRange(data, selection);
-    std::vector<MetricFigures> series(std::size_t((range.length() + period - 1) / period));
-    forEachChange(data, selection, stop,
-                  [&](auto, Nanos time, const MetricKey& key, const MetricFigures& figures) {
-                      if (range.contains(time) && isWanted(key))
-                          series[std::size_t((time - range.begin) / period)].add(figures);
-                  });
+    std::vector series(seriesCount,
+                       std::vector<MetricFigures>(std::size_t((range.length() + period - 1) / period)));
+    forEachChange(
+        data, selection, stop, [&](auto, Nanos time, const MetricKey& key, const MetricFigures& figures) {
+            if (const std::optional<std::size_t> place = placeOf(key); place && range.contains(time))
+                series[*place][std::size_t((time - range.begin) / period)].add(figures);
+        });
     return series;
 }
 

@@ -30,10 +30,12 @@ std::vector<MetricRow> metricRows(const Snapshot& data, const Selection& selecti
 // The time that those intervals cover, which rates are taken over.
 TimeRange metricRange(const Snapshot& data, const Selection& selection);
 
-// The calls of the rows that `isWanted` accepts, in consecutive periods from the start of metricRange. The
-// period should be a multiple of MetricInterval; the last may be cut short.
-std::vector<MetricFigures> metricSeries(const Snapshot& data, const Selection& selection, Nanos period,
-                                        const std::function<bool(const MetricKey&)>& isWanted,
-                                        std::stop_token stop);
+// The calls in consecutive periods from the start of metricRange, for each of several series. placeOf says
+// which series a row adds to, if any. The period should be a multiple of MetricInterval; the last may be cut
+// short.
+std::vector<std::vector<MetricFigures>>
+metricSeries(const Snapshot& data, const Selection& selection, Nanos period, std::size_t seriesCount,
+             const std::function<std::optional<std::size_t>(const MetricKey&)>& placeOf,
+             std::stop_token stop);
 
 } // namespace dwell

@@ -42,6 +42,10 @@ RequestSpan requestSpanAt(const Track& track, const Events& events, std::size_t 
         span.range.begin -= age;
         span.range.end = span.range.begin + std::clamp<Nanos>(duration, 0, age);
     }
+    const Nanos before = events.field(BeforeField, index);
+    const Nanos after = events.field(AfterField, index);
+    if (!span.isUnmatched && before >= 0 && before < Forever / 2 && after >= 0 && after < Forever / 2)
+        span.request = {span.range.begin - before, span.range.end + after};
     return span;
 }
 
@@ -60,7 +64,7 @@ void forEachRequest(const Snapshot& data, const Selection& selection,
                     const RequestSpan span = requestSpanAt(track, slice.events, index);
                     if (range.overlaps(span.range) &&
                         (!selection.durations ||
-                         (!span.isUnmatched && selection.durations->contains(span.range.length()))))
+                         (span.request && selection.durations->contains(span.request->length()))))
                         visit(span);
                 }
             };
@@ -69,6 +73,27 @@ void forEachRequest(const Snapshot& data, const Selection& selection,
                 scan(data, lane, overlapping(data, lane, stored), visitSlice, Reuse::Unlikely);
         }
     }
+}
+
+std::optional<TrackId> requestTrackOf(const Snapshot& data, TrackId track, Role role)
+{
+    const Track& known = data.track(track);
+    for (const TrackId other : known.process ? data.tracksOf(*known.process) : std::span<const TrackId>{}) {
+        if (data.track(other).role == role && data.track(other).name == known.name)
+            return other;
+    }
+    return std::nullopt;
+}
+
+std::optional<LaneId> requestLaneOf(const Snapshot& data, LaneId steps)
+{
+    const Lane& lane = data.lane(steps);
+    const auto requests = data.track(lane.track).role == Role::RequestSteps
+                              ? requestTrackOf(data, lane.track, Role::Requests)
+                              : std::nullopt;
+    if (!requests || lane.depth >= std::ssize(data.lanesOf(*requests)))
+        return std::nullopt;
+    return data.lanesOf(*requests)[std::size_t(lane.depth)];
 }
 
 std::vector<RequestStatistics> requestStatistics(const Snapshot& data, const Selection& selection,
@@ -99,6 +124,58 @@ std::vector<RequestStatistics> requestStatistics(const Snapshot& data, const Sel
         rows.push_back({key.name, key.step, key.index, Distribution{tally.durations.sorted()},
                         tally.totalTime, tally.unmatched});
     return rows;
+}
+
+std::vector<SpanStatistics> wholeRequestStatistics(const Snapshot& data, const Selection& selection,
+                                                   std::stop_token stop)
+{
+    std::map<NameId, Tally> byName;
+    for (const RequestStatistics& row : requestStatistics(data, selection, stop)) {
+        if (row.step != NameId::None)
+            continue;
+        Tally& tally = byName[row.name];
+        tally.totalTime += row.totalTime;
+        tally.unmatched += row.unmatched;
+        for (const auto [duration, count] : row.distribution.durations())
+            tally.durations.add(duration, count);
+    }
+    std::vector<SpanStatistics> names;
+    names.reserve(byName.size());
+    for (const auto& [name, tally] : byName)
+        names.push_back({name, Distribution{tally.durations.sorted()}, tally.totalTime, tally.totalTime,
+                         tally.unmatched});
+    std::ranges::stable_sort(names, std::greater{}, &SpanStatistics::totalTime);
+    return names;
+}
+
+std::vector<StepShare> meanSteps(const Snapshot& data, const Selection& selection,
+                                 std::span<const TimeRange> bands, const std::stop_token& stop)
+{
+    std::vector<StepShare> steps{{NameId::None, std::vector<double>(bands.size())}};
+    std::vector<std::int64_t> counts(bands.size());
+    const auto count = [&](const RequestSpan& span) {
+        if (span.isUnmatched || !span.request || !selection.rangeOrAll().contains(span.request->begin))
+            return;
+        auto step = std::ranges::find(steps, span.step, &StepShare::step);
+        if (step == steps.end())
+            step = steps.insert(steps.end() - 1, {span.step, std::vector<double>(bands.size())});
+        for (std::size_t band = 0; band < bands.size(); ++band) {
+            if (!bands[band].contains(span.request->length()))
+                continue;
+            counts[band] += span.step == NameId::None ? 1 : 0;
+            step->means[band] += double(span.range.length());
+            steps.back().means[band] -= span.step == NameId::None ? 0 : double(span.range.length());
+        }
+    };
+    // A request's last steps may lie beyond the range that it starts in.
+    Selection onwards = selection;
+    onwards.range = {selection.rangeOrAll().begin, Forever};
+    forEachRequest(data, onwards, count, stop);
+    for (StepShare& step : steps) {
+        for (std::size_t band = 0; band < bands.size(); ++band)
+            step.means[band] /= double(std::max<std::int64_t>(counts[band], 1));
+    }
+    return steps;
 }
 
 std::vector<RequestSpan> longestRequests(const Snapshot& data, const Selection& selection, std::size_t limit,

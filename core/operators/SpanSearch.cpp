@@ -31,7 +31,7 @@ std::vector<TimeRange> taggedAbove(const Snapshot& data, LaneId lane, NameId tag
 }
 
 std::vector<LaneId> selectedLanes(const Snapshot& data, const Selection& selection,
-                                  std::initializer_list<Role> roles)
+                                  std::span<const Role> roles)
 {
     std::vector<LaneId> lanes;
     for (const Role role : roles) {
@@ -153,7 +153,7 @@ std::optional<SpanRef> findSpan(const Snapshot& data, const Selection& selection
         return forward ? placeOf(left) < placeOf(right) : placeOf(right) < placeOf(left);
     };
     std::optional<SpanRef> best;
-    for (const LaneId lane : selectedLanes(data, selection, {Role::Zones, Role::Frames})) {
+    for (const LaneId lane : selectedLanes(data, selection, SpanRoles)) {
         const auto& lower = forward ? from : best;
         const auto& upper = forward ? best : from;
         const TimeRange window{lower ? lower->event.start : -Forever,
@@ -193,7 +193,7 @@ std::vector<SpanRef> longestSpans(const Snapshot& data, const Selection& selecti
     };
 
     // The bar rises quickly, after which the tree rules out nearly every chunk.
-    std::vector<LaneId> lanes = selectedLanes(data, selection, {role});
+    std::vector<LaneId> lanes = selectedLanes(data, selection, {&role, 1});
     std::ranges::stable_sort(lanes, std::greater{},
                              [&](LaneId lane) { return data.lane(lane).total.longest; });
     for (const LaneId lane : lanes) {

@@ -40,7 +40,7 @@ struct SpanRef {
 
 enum class Direction { Forward, Backward };
 
-// The selected zone or frame that comes next by (start, lane, index). With no `from`, the first or the last.
+// The selected span that comes next by (start, lane, index). With no `from`, the first or the last.
 std::optional<SpanRef> findSpan(const Snapshot& data, const Selection& selection,
                                 const std::optional<SpanRef>& from, Direction direction,
                                 std::stop_token stop);

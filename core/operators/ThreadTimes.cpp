@@ -59,7 +59,8 @@ private:
     double m_runnable = 0;
 };
 
-// The lanes whose spans a thread can be inside: its zones, and its process's frames when those are asked for.
+// The lanes whose spans a thread can be inside: its zones, and its process's frames or requests when those
+// are asked for.
 std::vector<LaneId> spanLanesOf(const Snapshot& data, const Selection& selection, ThreadId thread)
 {
     std::vector<LaneId> lanes;
@@ -68,8 +69,9 @@ std::vector<LaneId> spanLanesOf(const Snapshot& data, const Selection& selection
             std::ranges::copy(data.lanesOf(track), std::back_inserter(lanes));
     }
     for (const TrackId track : data.tracksOf(data.thread(thread).process)) {
-        if (data.track(track).role == Role::Frames && data.track(track).name == selection.zone)
-            lanes.push_back(data.lanesOf(track).front());
+        if (std::ranges::count(SpanRoles, data.track(track).role) > 0 &&
+            data.track(track).name == selection.zone)
+            std::ranges::copy(data.lanesOf(track), std::back_inserter(lanes));
     }
     return lanes;
 }

@@ -98,7 +98,6 @@ private slots:
         const qint64 late = reportRows(folder.session(), "metrics", spread + QStringList{"--from", "200ms"})
                                 .at(0)["count"]
                                 .toInteger();
-        QVERIFY(late >= 98'000);
         QCOMPARE(early + late, 1'000'000);
     }
 

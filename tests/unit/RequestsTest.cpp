@@ -154,6 +154,26 @@ private slots:
         QCOMPARE(table.cell(0, "max_ns"), Cell{400 * Second});
     }
 
+    void breaksSlowRequestsDownApartFromTheRest()
+    {
+        Requests requests;
+        for (Nanos start = 0; const Nanos device : {10, 30, 500}) {
+            requests.stamp(start += 1000, Stamp::Begin, 1);
+            requests.stamp(start + 2, Stamp::Step, 1, "queued");
+            requests.stamp(start + 7, Stamp::Step, 1, "device");
+            requests.stamp(start + 7 + device, Stamp::End, 1);
+        }
+        const SnapshotPtr data = requests.finish();
+        const std::array<TimeRange, 2> bands{{{0, 100}, {100, Forever}}};
+        const auto steps =
+            meanSteps(*data, {.range = TimeRange{0, 3001}, .zone = data->findName("read")}, bands, {});
+        QCOMPARE(steps.size(), 3);
+        QCOMPARE(steps[0].means, (std::vector<double>{5, 5}));
+        QCOMPARE(steps[1].means, (std::vector<double>{20, 500}));
+        QCOMPARE(steps[2].means, (std::vector<double>{2, 2}));
+        QCOMPARE(requestStatistics(*data, {.durations = bands[1]}, {}).at(1).totalTime, 5);
+    }
+
     void countsWhatIsUnmatched()
     {
         Requests requests;

@@ -43,7 +43,8 @@ std::unique_ptr<Chart> timelineChart(const SnapshotPtr& data, const Selection& s
 constexpr std::pair<std::string_view, ChartFunction*> Charts[] = {
     {"timeline", timelineChart},       {"histogram", chartOf<histogramPlot>},
     {"threads", chartOf<threadsPlot>}, {"utilization", chartOf<utilizationPlot>},
-    {"cpu", chartOf<cpuPlot>},
+    {"cpu", chartOf<cpuPlot>},         {"rate", chartOf<ratePlot>},
+    {"buckets", chartOf<bucketsPlot>}, {"steps", chartOf<stepsPlot>},
 };
 
 } // namespace

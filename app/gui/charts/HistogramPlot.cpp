@@ -2,7 +2,7 @@
 #include "app/gui/charts/Percentiles.h"
 #include "app/gui/charts/Plot.h"
 #include "core/analyses/Scope.h"
-#include "core/operators/SpanStatistics.h"
+#include "core/operators/RequestStatistics.h"
 
 namespace dwell {
 namespace {
@@ -11,11 +11,11 @@ constexpr int BinCount = 80;
 
 QString whyEmpty(const Snapshot& data, const std::vector<SpanStatistics>& found)
 {
-    if (data.tracksWith(Role::Zones).empty() && data.tracksWith(Role::Frames).empty())
+    if (std::ranges::all_of(SpanRoles, [&](Role role) { return data.tracksWith(role).empty(); }))
         return "This program has no zones or frames. Mark its code with DWELL_ZONE to see durations.";
     if (!found.empty() && found.front().unfinished > 0)
         return "None of these has finished, so their durations are unknown.";
-    return "No zone or frame starts in this selection.";
+    return "No zone, frame or request starts in this selection.";
 }
 
 std::vector<PlotMark> marksOf(const Distribution& durations)
@@ -37,11 +37,14 @@ std::vector<PlotMark> marksOf(const Distribution& durations)
 Plot histogramPlot(const Snapshot& data, const Selection& selection, const PlotOptions& options,
                    std::stop_token stop)
 {
-    Role role = options.role.value_or(Role::Zones);
-    std::vector<SpanStatistics> found = spanStatistics(data, selection, role, stop);
-    if (found.empty() && !options.role) {
-        role = Role::Frames;
-        found = spanStatistics(data, selection, role, stop);
+    Role role = Role::Zones;
+    std::vector<SpanStatistics> found;
+    for (const Role each : SpanRoles) {
+        if (!found.empty() || options.role.value_or(each) != each)
+            continue;
+        role = each;
+        found = role == Role::Requests ? wholeRequestStatistics(data, selection, stop)
+                                       : spanStatistics(data, selection, role, stop);
     }
 
     Plot plot;
@@ -57,20 +60,21 @@ Plot histogramPlot(const Snapshot& data, const Selection& selection, const PlotO
         return plot;
     }
 
-    const std::string kind = role == Role::Zones ? "zone" : "frame";
+    const std::string kind = role == Role::Zones ? "zone" : role == Role::Frames ? "frame" : "request";
     Selection apartFromName = selection;
     apartFromName.zone.reset();
     plot.title += " of " + toLine(data.name(spans->name));
     plot.scope =
         toLine(countOf(spans->distribution.count(), kind) + ", " + describeScope(data, apartFromName));
     if (spans->unfinished > 0)
-        plot.scope += toQString("; " + formatCount(spans->unfinished) + " unfinished left out");
+        plot.scope += toQString("; " + formatCount(spans->unfinished) +
+                                (role == Role::Requests ? " unmatched" : " unfinished") + " left out");
 
     const bool isLogarithmic = options.binning == Binning::Logarithmic;
     plot.keyAxis = {isLogarithmic ? "Duration (logarithmic)" : "Duration", Unit::Nanoseconds, isLogarithmic};
     plot.valueAxis = {"Count (logarithmic)", Unit::Count, true};
     plot.marks = marksOf(spans->distribution);
-    PlotSeries& counts = plot.series.emplace_back(PlotSeries{role == Role::Zones ? "Zones" : "Frames"});
+    PlotSeries& counts = plot.series.emplace_back(PlotSeries{toQString(titleOf(role))});
     const std::vector<Bin> bins = histogramOf(spans->distribution, options.binning, BinCount);
     for (const Bin& bin : bins) {
         plot.edges.push_back(bin.durations.begin);

@@ -21,6 +21,7 @@ struct PlotSeries {
     QString name;
     QColor Theme::* color = &Theme::series; // Theme::unknown is hatched
     std::vector<double> values;             // one per bar
+    bool isColoredByName = false;           // as on the timeline
 };
 
 struct PlotMark {
@@ -54,7 +55,8 @@ struct Plot {
 
 struct PlotOptions {
     Binning binning = Binning::Logarithmic;
-    std::optional<Role> role; // unset means zones, or frames where no zone matches
+    std::optional<Role> role; // unset means the first of SpanRoles that has a match
+    bool showsCalls = false;  // of a metric, in place of its values
 
     bool operator==(const PlotOptions&) const = default;
 };
@@ -67,5 +69,9 @@ PlotFunction histogramPlot; // of the selected name, or of the one with the most
 PlotFunction threadsPlot;
 PlotFunction utilizationPlot;
 PlotFunction cpuPlot;
+// These three are of the selected name, or of the first that has something to show.
+PlotFunction ratePlot;
+PlotFunction bucketsPlot;
+PlotFunction stepsPlot;
 
 } // namespace dwell

@@ -255,7 +255,9 @@ void PlotCanvas::addSeries(std::size_t firstBar, std::size_t lastBar)
         }
         auto* drawn = new Bars{keyAxis(), valueAxis(), std::move(bars), areBarsCounts ? 1 : 0};
         drawn->setName(series.name);
-        drawn->setBrush(series.color == &Theme::unknown ? m_theme.hatch() : QBrush{m_theme.*series.color});
+        const QColor color =
+            series.isColoredByName ? m_theme.lineColor(series.name.toStdString()) : m_theme.*series.color;
+        drawn->setBrush(series.color == &Theme::unknown ? m_theme.hatch() : QBrush{color});
     }
     const double tallest = std::ranges::max(tops);
     const double roomy = plot.valueAxis.isLogarithmic ? tallest * 2 : tallest * 1.08;

@@ -1,6 +1,8 @@
 #include "app/gui/timeline/Hit.h"
 
 #include "core/analyses/Scope.h"
+#include "core/model/Requests.h"
+#include "core/operators/RequestStatistics.h"
 
 #include <fmt/core.h>
 
@@ -190,14 +192,29 @@ void describeText(std::vector<Fact>& facts, std::string_view text)
     }
 }
 
+void describeRequest(std::vector<Fact>& facts, const Snapshot& data, const Hit& hit)
+{
+    scan(data, hit.span->lane, {hit.span->index, hit.span->index + 1}, [&](const Slice& slice) {
+        facts.push_back(
+            {"Index", std::to_string(std::uint64_t(slice.events.field(RequestIndexField, slice.first)))});
+        facts.push_back(
+            {"Key", fmt::format("{0} ({0:#x})", std::uint64_t(slice.events.field(KeyField, slice.first)))});
+    });
+    if (const std::optional<Hit> request = parentOf(data, hit))
+        facts.push_back({"Whole request", formatDuration(double(request->range.length()))});
+}
+
 void describeEvent(Details& details, const Snapshot& data, const Hit& hit)
 {
     const Event& event = hit.span->event;
     std::vector<Fact>& facts = details.facts;
-    const bool isZone = data.track(data.lane(hit.span->lane).track).role == Role::Zones;
+    const Role role = data.track(data.lane(hit.span->lane).track).role;
+    const bool isZone = role == Role::Zones;
+    if (role == Role::Requests || role == Role::RequestSteps)
+        describeRequest(facts, data, hit);
     if (hit.kind == Hit::Span && isZone)
         facts.push_back({"Self time", formatDuration(double(event.selfTime()))});
-    if (hit.kind == Hit::Span && !isZone)
+    if (hit.kind == Hit::Span && role == Role::Frames)
         facts.push_back({"Frame", formatCount(hit.span->index + 1)});
     if (event.value != NoValue && hit.kind == Hit::Running)
         facts.push_back({"CPU", std::to_string(event.value)});
@@ -286,9 +303,13 @@ std::optional<Hit> neighbourOf(const Snapshot& data, const Hit& hit, Direction d
 
 std::optional<Hit> parentOf(const Snapshot& data, const Hit& hit)
 {
-    if (!hit.span || data.lane(hit.span->lane).depth == 0)
+    if (!hit.span)
         return std::nullopt;
+    if (const std::optional<LaneId> requests = requestLaneOf(data, hit.span->lane))
+        return covering(data, *requests, hit.range.begin);
     const Lane& lane = data.lane(hit.span->lane);
+    if (lane.depth == 0 || data.track(lane.track).role != Role::Zones)
+        return std::nullopt;
     return covering(data, data.lanesOf(lane.track)[std::size_t(lane.depth - 1)], hit.range.begin);
 }
 

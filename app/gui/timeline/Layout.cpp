@@ -3,6 +3,7 @@
 #include "core/base/Parallel.h"
 #include "core/model/PlotUnits.h"
 #include "core/operators/Rate.h"
+#include "core/operators/RequestStatistics.h"
 #include "core/operators/SpanSearch.h"
 #include "core/operators/ThreadTimes.h"
 
@@ -304,17 +305,19 @@ bool affects(const Snapshot& data, const Gap& gap, TrackId track)
 Picks findPicks(const Snapshot& data, const Selection& selection, std::span<const LaneId> lanes,
                 TimeRange window, Nanos grain, std::stop_token stop)
 {
-    std::vector<TrackId> tracks = selectedTracks(data, selection, Role::Zones);
-    std::ranges::copy(selectedTracks(data, selection, Role::Frames), std::back_inserter(tracks));
+    std::vector<TrackId> tracks;
+    for (const Role role : SpanRoles)
+        std::ranges::copy(selectedTracks(data, selection, role), std::back_inserter(tracks));
     std::ranges::sort(tracks);
 
     Picks picks;
     for (const LaneId lane : lanes)
         picks[lane];
     parallelFor(lanes.size(), [&](std::size_t index, std::size_t) {
-        const LaneId lane = lanes[index];
+        // Steps are picked with their request.
+        const LaneId lane = requestLaneOf(data, lanes[index]).value_or(lanes[index]);
         if (std::ranges::binary_search(tracks, data.lane(lane).track))
-            picks.at(lane) = selectedStretches(data, selection, lane, window, grain, stop);
+            picks.at(lanes[index]) = selectedStretches(data, selection, lane, window, grain, stop);
     });
     return picks;
 }

@@ -1,5 +1,7 @@
 #include "app/gui/timeline/Rows.h"
 
+#include "core/operators/RequestStatistics.h"
+
 #include <fmt/core.h>
 
 #include <array>
@@ -13,9 +15,9 @@ constexpr std::array MainRoles{Role::Frames, Role::Plot, Role::ProcessCpu, Role:
 // A build starts thousands of processes, so later ones stay folded unless they are instrumented.
 constexpr std::size_t UnfoldedProcesses = 4;
 
-bool isMain(Role role)
+bool isCounter(const Track& track)
 {
-    return std::ranges::find(MainRoles, role) != MainRoles.end();
+    return track.source != Source::Probe && std::ranges::find(MainRoles, track.role) == MainRoles.end();
 }
 
 class RowBuilder {
@@ -71,6 +73,10 @@ public:
         }
         for (const ThreadId thread : threads)
             addThread(thread);
+        for (const TrackId track : tracks) {
+            if (role(track) == Role::Requests)
+                addRequests(track);
+        }
         addCounters(id);
     }
 
@@ -149,11 +155,29 @@ private:
         addRow(RowKind::States, lanes.empty() ? m_line * 5 / 4 : m_line * 7 / 8);
     }
 
+    // Each lane of requests has their steps below it. Many lanes are drawn thinner.
+    void addRequests(TrackId track)
+    {
+        constexpr std::size_t RoomyLanes = 8;
+        const std::span<const LaneId> lanes = m_data.lanesOf(track);
+        const std::optional<TrackId> steps = requestTrackOf(m_data, track, Role::RequestSteps);
+        const int height = lanes.size() <= RoomyLanes ? m_line : m_line / 2;
+        if (!beginFoldable({SectionId::Track, indexOf(track)}, 1, false)) {
+            addRow(RowKind::Blank, m_line);
+            return;
+        }
+        for (std::size_t depth = 0; depth < lanes.size(); ++depth) {
+            addRow(RowKind::Spans, depth == 0 ? m_line : height, track, lanes[depth]);
+            if (steps && depth < m_data.lanesOf(*steps).size())
+                addRow(RowKind::Spans, height, steps, m_data.lanesOf(*steps)[depth]);
+        }
+    }
+
     void addCounters(ProcessId id)
     {
         bool isFirst = true;
         for (const TrackId track : m_data.tracksOf(id)) {
-            if (isMain(role(track)))
+            if (!isCounter(m_data.track(track)))
                 continue;
             if (std::exchange(isFirst, false)) {
                 const bool isOpen = beginFoldable({SectionId::Counters, indexOf(id)}, 1, true);
@@ -178,7 +202,7 @@ void Folds::unfoldAround(const Snapshot& data, SectionId id)
     chosen[id] = false;
     const std::optional<ProcessId> process = processOf(data, id);
     chosen[process ? SectionId{SectionId::Process, indexOf(*process)} : SectionId{}] = false;
-    if (process && id.kind == SectionId::Track && !isMain(data.track(TrackId(id.index)).role))
+    if (process && id.kind == SectionId::Track && isCounter(data.track(TrackId(id.index))))
         chosen[{SectionId::Counters, indexOf(*process)}] = false;
 }
 
@@ -229,6 +253,8 @@ Rows rowsOf(const Snapshot& data, const Folds& folds, int line, const Selection&
 
 SectionId sectionOf(const Snapshot& data, TrackId track)
 {
+    if (data.track(track).role == Role::RequestSteps)
+        track = requestTrackOf(data, track, Role::Requests).value_or(track);
     const std::optional<ThreadId> thread = data.track(track).thread;
     return thread ? SectionId{SectionId::Thread, indexOf(*thread)}
                   : SectionId{SectionId::Track, indexOf(track)};
@@ -258,7 +284,7 @@ std::string nameOf(const Snapshot& data, SectionId id)
         return fmt::format("CPU {}{}", *track.cpu, track.role == Role::CpuSteal ? " steal" : "");
     if (track.name == NameId::None)
         return std::string{titleOf(track.role)};
-    return (track.role == Role::Frames ? "Frames: " : "") + data.name(track.name);
+    return (track.role == Role::Plot ? "" : std::string{titleOf(track.role)} + ": ") + data.name(track.name);
 }
 
 std::string numberOf(const Snapshot& data, SectionId id)

@@ -257,8 +257,8 @@ void TimelineView::updateNotice()
 {
     const Snapshot& snapshot = *m_session.snapshot();
     QStringList sentences;
-    if (!m_session.isRecording() && snapshot.tracksWith(Role::Zones).empty() &&
-        snapshot.tracksWith(Role::Frames).empty())
+    if (!m_session.isRecording() &&
+        std::ranges::all_of(SpanRoles, [&](Role role) { return snapshot.tracksWith(role).empty(); }))
         sentences
             << "This program has no zones, so only its threads and counters show. To mark its work, include "
                "<code>&lt;dwell/dwell.h&gt;</code> and start a block with <code>DWELL_ZONE(\"name\");</code>";
@@ -297,7 +297,7 @@ void TimelineView::find(Direction direction, bool mayZoom)
 void TimelineView::findLongest()
 {
     seek([snapshot = m_session.snapshot(), selection = m_session.selection()](std::stop_token stop) -> Found {
-        for (const Role role : {Role::Zones, Role::Frames}) {
+        for (const Role role : SpanRoles) {
             if (const std::vector<SpanRef> longest = longestSpans(*snapshot, selection, role, 1, stop);
                 !longest.empty())
                 return longest.front();
@@ -331,7 +331,7 @@ void TimelineView::seek(Job<Found>::Work work, bool mayZoom)
         if (found)
             m_canvas->goTo(hitOf(*m_session.snapshot(), *found), mayZoom);
         else
-            emit message("No finished zone or frame matches the selection.");
+            emit message("No finished zone, frame or request matches the selection.");
     });
 }
 
@@ -343,7 +343,7 @@ void TimelineView::learnSpanNames(const std::function<void()>& then)
     }
     const auto work = [snapshot = m_session.snapshot()](std::stop_token stop) {
         std::vector<bool> isSpanName(snapshot->catalog().names.size());
-        for (const Role role : {Role::Zones, Role::Frames}) {
+        for (const Role role : SpanRoles) {
             for (const SpanStatistics& statistics : spanStatistics(*snapshot, {}, role, stop))
                 isSpanName[indexOf(statistics.name)] = true;
         }
@@ -360,7 +360,7 @@ void TimelineView::selectBestMatch(const QString& text)
 {
     const std::vector<NameId> names = matchingNames(text);
     if (names.empty()) {
-        emit message("No zone or frame has “" + text + "” in its name.");
+        emit message("No zone, frame or request has “" + text + "” in its name.");
         return;
     }
     Selection selection = m_session.selection();

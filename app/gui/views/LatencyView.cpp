@@ -1,3 +1,4 @@
+#include "app/gui/views/ControlBar.h"
 #include "app/gui/views/PlotPanel.h"
 #include "app/gui/views/TablePanel.h"
 #include "app/gui/views/Views.h"
@@ -18,6 +19,9 @@ constexpr auto Example = "#include <dwell/dwell.h>\n"
                          "void decode(void) { DWELL_ZONE(\"decode\"); /* ... */ }\n"
                          "// cc program.c $(pkg-config --cflags --libs dwell)";
 
+// The tabs of lists, in order.
+enum List { Zones, ByParent, ByTag, Frames, Requests };
+
 class LatencyView : public QStackedWidget {
 public:
     explicit LatencyView(SessionModel& session);
@@ -25,7 +29,8 @@ public:
 private:
     void addList(std::string_view analysis, const QString& title);
     QWidget* makeHistogram();
-    QWidget* makeSlowest();
+    QWidget* makeSlowest(std::string_view analysis, std::vector<std::string_view> hiddenColumns);
+    QWidget* makeRequestPanels();
     TablePanel& list() const { return *static_cast<TablePanel*>(m_lists->currentWidget()); }
     std::optional<NameId> shownName() const;
     std::optional<Selection> focusOnShownName(Selection selection) const;
@@ -36,8 +41,9 @@ private:
 
     SessionModel& m_session;
     QTabWidget* m_lists = new QTabWidget;
+    ControlBar* m_controls = new ControlBar{m_session};
     PlotPanel* m_histogram = nullptr;
-    TablePanel* m_slowest = nullptr;
+    QStackedWidget* m_beside = new QStackedWidget;
     QLabel* m_hint = new ElidedLabel{"muted"};
     QPushButton* m_show = new QPushButton{"Show on the Timeline"};
     Job<std::optional<SpanRef>> m_search;
@@ -47,18 +53,27 @@ private:
 LatencyView::LatencyView(SessionModel& session) : m_session{session}
 {
     auto* absence = new Notice;
-    absence->setText("This program has no zones or frames, so there are no durations to show.\n"
+    absence->setText("This program has no zones, frames or requests, so there are no durations to show.\n"
                      "Timeline and Threads still work. To time a piece of code, mark it:");
     absence->addCode(Example);
     addWidget(absence);
 
     addList("zones", "Zones");
+    addList("nested", "By Parent");
+    addList("tags", "By Tag");
     addList("frames", "Frames");
+    addList("requests", "Requests");
     setStyleRole(*m_lists, "inner");
+    m_beside->addWidget(makeSlowest("slowest", {"name", "self_ns", "tid", "tag"}));
+    m_beside->addWidget(makeRequestPanels());
     QSplitter* panels =
-        split(Qt::Vertical, m_lists, split(Qt::Horizontal, makeHistogram(), makeSlowest(), 64), 46);
-    panels->setContentsMargins(8, 0, 8, 8);
-    addWidget(panels);
+        split(Qt::Vertical, m_lists, split(Qt::Horizontal, makeHistogram(), m_beside, 64), 46);
+    auto* page = new QWidget;
+    QBoxLayout* column = makeColumn(page);
+    column->setContentsMargins(8, 0, 8, 8);
+    column->addWidget(panels, 1);
+    column->addWidget(m_controls);
+    addWidget(page);
 
     connect(m_lists, &QTabWidget::currentChanged, this, &LatencyView::followChoice);
     connect(&session, &SessionModel::snapshotChanged, this, &LatencyView::followSnapshot);
@@ -73,17 +88,26 @@ LatencyView::LatencyView(SessionModel& session) : m_session{session}
 void LatencyView::addList(std::string_view analysis, const QString& title)
 {
     auto* panel = new TablePanel{m_session, analysis, title};
-    panel->setFocusOfSelection([](Selection selection) {
+    const bool choosesTag = m_lists->count() == ByTag;
+    panel->setFocusOfSelection([choosesTag](Selection selection) {
         selection.zone.reset();
         selection.durations.reset();
+        if (choosesTag)
+            selection.tag.reset();
         return selection;
     });
-    panel->setChoice([this](const Row& row) { return row.evidence.zone == m_session.selection().zone; },
-                     false);
-    connect(panel, &TablePanel::rowsChosen, this, [this](const std::vector<Selection>& evidence) {
+    panel->setChoice(
+        [this](const Row& row) {
+            return row.evidence.zone == m_session.selection().zone &&
+                   row.evidence.tag == m_session.selection().tag;
+        },
+        false);
+    connect(panel, &TablePanel::rowsChosen, this, [this, choosesTag](const std::vector<Selection>& evidence) {
         Selection selection = m_session.selection();
         selection.zone = evidence.empty() ? std::nullopt : evidence.front().zone;
         selection.durations.reset();
+        if (choosesTag)
+            selection.tag = evidence.empty() ? std::nullopt : evidence.front().tag;
         m_session.select(std::move(selection));
     });
     connect(panel, &Panel::answered, this, [this] {
@@ -123,15 +147,27 @@ QWidget* LatencyView::makeHistogram()
     return m_histogram;
 }
 
-QWidget* LatencyView::makeSlowest()
+QWidget* LatencyView::makeRequestPanels()
 {
-    m_slowest = new TablePanel{m_session, "slowest", "Slowest"};
-    m_slowest->hideColumns({"name", "self_ns", "tid", "tag"});
-    m_slowest->setFocusOfSelection(
+    auto* steps = new PlotPanel{m_session, "steps", "Steps", stepsPlot};
+    steps->setFocusOfSelection(
         [this](Selection selection) { return focusOnShownName(std::move(selection)); });
-    m_slowest->setRowAction([this](const Row& row) {
+    auto* tabs = new QTabWidget;
+    setStyleRole(*tabs, "inner");
+    tabs->addTab(steps, "Steps");
+    tabs->addTab(makeSlowest("slowest_requests", {"name"}), "Slowest");
+    return tabs;
+}
+
+QWidget* LatencyView::makeSlowest(std::string_view analysis, std::vector<std::string_view> hiddenColumns)
+{
+    auto* slowest = new TablePanel{m_session, analysis, "Slowest"};
+    slowest->hideColumns(std::move(hiddenColumns));
+    slowest->setFocusOfSelection(
+        [this](Selection selection) { return focusOnShownName(std::move(selection)); });
+    slowest->setRowAction([this, slowest](const Row& row) {
         // Another span of this name may start with it, inside it or in another process.
-        const auto duration = std::get<std::int64_t>(row.cells[m_slowest->table().columnOf("duration_ns")]);
+        const auto duration = std::get<std::int64_t>(row.cells[slowest->table().columnOf("duration_ns")]);
         Selection exact = row.evidence;
         exact.durations = {duration, duration + 1};
         m_search.restart(
@@ -143,7 +179,7 @@ QWidget* LatencyView::makeSlowest()
                     m_session.showSpan(*span);
             });
     });
-    return m_slowest;
+    return slowest;
 }
 
 // The selected name, or else the one with the most time in the list.
@@ -163,14 +199,16 @@ std::optional<Selection> LatencyView::focusOnShownName(Selection selection) cons
 
 void LatencyView::followSnapshot()
 {
-    const bool hasZones = !m_session.snapshot()->tracksWith(Role::Zones).empty();
-    const bool hasFrames = !m_session.snapshot()->tracksWith(Role::Frames).empty();
+    const auto has = [this](Role role) { return !m_session.snapshot()->tracksWith(role).empty(); };
+    const bool hasSpans = std::ranges::any_of(SpanRoles, has);
     if (currentIndex() == 0)
-        m_lists->setCurrentIndex(hasFrames && !hasZones ? 1 : 0);
-    setCurrentIndex(hasZones || hasFrames ? 1 : 0);
+        m_lists->setCurrentIndex(has(Role::Zones) || !hasSpans ? Zones
+                                 : has(Role::Frames)           ? Frames
+                                                               : Requests);
+    setCurrentIndex(hasSpans ? 1 : 0);
 }
 
-// A name that was chosen elsewhere may belong to the other list.
+// A name that was chosen elsewhere may belong to another list.
 void LatencyView::turnToChosenName()
 {
     if (!m_isLookingForName || !list().isCurrent())
@@ -179,20 +217,32 @@ void LatencyView::turnToChosenName()
     const Snapshot& snapshot = *m_session.snapshot();
     const std::optional<NameId> name = m_session.selection().zone;
     const auto isNamed = [&](TrackId track) { return snapshot.track(track).name == name; };
+    const auto isNameOf = [&](Role role) { return std::ranges::any_of(snapshot.tracksWith(role), isNamed); };
     const auto isListed = [&](const Row& row) { return row.evidence.zone == name; };
     if (name && std::ranges::none_of(list().table().rows, isListed))
-        m_lists->setCurrentIndex(std::ranges::any_of(snapshot.tracksWith(Role::Frames), isNamed) ? 1 : 0);
+        m_lists->setCurrentIndex(isNameOf(Role::Frames)     ? Frames
+                                 : isNameOf(Role::Requests) ? Requests
+                                                            : Zones);
 }
 
 void LatencyView::followChoice()
 {
     const bool isListed = std::ranges::any_of(
         list().table().rows, [this](const Row& row) { return row.evidence.zone == shownName(); });
-    const Role role = m_lists->currentIndex() == 0 ? Role::Zones : Role::Frames;
+    const int shown = m_lists->currentIndex();
+    const Role role = shown == Frames ? Role::Frames : shown == Requests ? Role::Requests : Role::Zones;
     m_histogram->setOptions({m_histogram->options().binning,
-                             isListed && role == Role::Frames ? std::optional{role} : std::nullopt});
+                             isListed && role != Role::Zones ? std::optional{role} : std::nullopt});
     m_histogram->refresh();
-    m_slowest->refresh();
+    m_beside->setCurrentIndex(role == Role::Requests ? 1 : 0);
+    for (auto* panel : m_beside->findChildren<dwell::Panel*>())
+        panel->refresh();
+
+    const std::optional<NameId> name = role == Role::Frames ? std::nullopt : m_session.selection().zone;
+    m_controls->setTarget(name
+                              ? ControlTarget{role == Role::Zones ? ControlTarget::Zone : ControlTarget::Node,
+                                              m_session.snapshot()->name(*name)}
+                              : ControlTarget{});
 
     const std::optional<TimeRange> durations = m_session.selection().durations;
     const Plot& plot = m_histogram->plotWidget().plot();

@@ -72,7 +72,8 @@ void TableModel::arrange()
 {
     m_order.resize(m_table.rows.size());
     std::iota(m_order.begin(), m_order.end(), 0);
-    if (m_sortColumn < 0 || m_sortColumn >= columnCount())
+    // Sorting would tear a tree apart.
+    if (m_sortColumn < 0 || m_sortColumn >= columnCount() || std::ranges::any_of(m_table.rows, &Row::indent))
         return;
     const auto cellOf = [this](std::size_t row) -> const Cell& {
         return m_table.rows[row].cells[m_sortColumn];
@@ -129,7 +130,8 @@ QVariant TableModel::data(const QModelIndex& index, int role) const
     const Cell& cell = rowAt(index.row()).cells[index.column()];
     const auto text = [&] { return toQString(formatCell(cell, m_table.columns[index.column()].unit)); };
     switch (role) {
-    case Qt::DisplayRole: return text();
+    case Qt::DisplayRole:
+        return QString{index.column() == 0 ? 4 * rowAt(index.row()).indent : 0, ' '} + text();
     case Qt::TextAlignmentRole: return headerData(index.column(), Qt::Horizontal, role);
     case Qt::ForegroundRole:
         return cell == Cell{} || valuesNeeded(index) ? QVariant{Theme::of(QGuiApplication::palette()).unknown}

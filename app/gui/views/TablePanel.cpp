@@ -174,8 +174,11 @@ void TablePanel::present(Table table)
     if (shown.rows.empty())
         return showEmpty(notes.join('\n'));
 
-    for (const std::string_view key : m_hiddenColumns)
-        m_view->hideColumn(int(shown.columnOf(key)));
+    for (std::size_t index = 0; index < shown.columns.size(); ++index) {
+        const Column& column = shown.columns[index];
+        m_view->setColumnHidden(int(index),
+                                !column.isForPeople || std::ranges::count(m_hiddenColumns, column.key) > 0);
+    }
     showContent();
     m_view->fitColumns();
     highlightChoice();

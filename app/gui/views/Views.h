@@ -11,7 +11,7 @@ namespace dwell {
 
 using ViewFunction = QWidget*(SessionModel& session);
 
-ViewFunction makeSummaryView, makeTimelineView, makeLatencyView, makeThreadsView;
+ViewFunction makeSummaryView, makeTimelineView, makeLatencyView, makeThreadsView, makeMetricsView;
 
 struct ViewKind {
     const char* title;
@@ -24,6 +24,7 @@ inline constexpr auto Views = std::to_array<ViewKind>({
     {"Timeline", makeTimelineView},
     {"Latency", makeLatencyView},
     {"Threads", makeThreadsView},
+    {"Metrics", makeMetricsView},
 });
 
 // Two panels with a handle between them. The first starts with `percent` of the room.
