@@ -116,8 +116,9 @@ Table tableOfMetrics(const Snapshot& data, const Selection& selection, std::span
         add(duration > 0 && type != MetricType::Queue && type != MetricType::Histogram,
             double(total.sum) / seconds);
         add(total.count > 0, double(total.sum) / double(total.count));
-        add(total.count > 0, total.min);
-        add(total.count > 0, total.max);
+        const bool hasExtremes = total.count > 0 && type != MetricType::Count && type != MetricType::Usage;
+        add(hasExtremes, total.min);
+        add(hasExtremes, total.max);
         add(type == MetricType::Count, classIn(metric, 0).count);
         add(type == MetricType::Count, classIn(metric, 0).sum);
         add(type == MetricType::Count, classIn(metric, Lowest).count);

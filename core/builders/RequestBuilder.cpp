@@ -54,8 +54,13 @@ void RequestBuilder::release(Nanos time)
 {
     sortWaiting();
     std::size_t place = 0;
-    for (; place < m_waiting.size() && m_waiting[place].time < time - Slack; ++place) {
-        bringForward(place);
+    for (std::size_t other = 0; place < m_waiting.size() && m_waiting[place].time < time - Slack; ++place) {
+        // The next stamp of another thread is rarely close.
+        for (other = std::max(other, place);
+             other < m_waiting.size() && m_waiting[other].thread == m_waiting[place].thread;)
+            ++other;
+        if (other < m_waiting.size() && m_waiting[other].time <= m_waiting[place].time + Slack)
+            bringForward(place);
         match(m_waiting[place]);
     }
     m_waiting.erase(m_waiting.begin(), m_waiting.begin() + std::ptrdiff_t(place));
@@ -173,17 +178,9 @@ void RequestBuilder::relieveIfStalled(const Key& key, Request& request)
 
 void RequestBuilder::complete(const Key& key, const Request& request, Nanos end)
 {
-    // The lane that came free last before it began, which leaves the others to requests that began earlier.
     Tracks& tracks = tracksOf(key);
-    std::size_t lane = tracks.laneEnds.size();
-    Nanos leastIdle = Forever;
-    for (std::size_t each = 0; each < tracks.laneEnds.size(); ++each) {
-        if (const auto idle = std::uint64_t(request.start - tracks.laneEnds[each]);
-            idle < std::uint64_t(leastIdle)) {
-            leastIdle = Nanos(idle);
-            lane = each;
-        }
-    }
+    const auto isFree = [&](Nanos laneEnd) { return laneEnd <= request.start; };
+    const auto lane = std::size_t(std::ranges::find_if(tracks.laneEnds, isFree) - tracks.laneEnds.begin());
     if (lane == MostRequestLanes) {
         addLoose(key, NameId::None, request.start, end - request.start, {0, 0});
         for (const Event& step : request.steps)

@@ -22,7 +22,7 @@ struct MetricKey {
     auto operator<=>(const MetricKey&) const = default;
 };
 
-// Of some calls.
+// Of some calls. For counts and usage, the extremes tell only the sign.
 struct MetricFigures {
     std::int64_t count = 0;
     std::int64_t sum = 0; // wraps around, like the probe's

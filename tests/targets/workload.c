@@ -129,8 +129,11 @@ static void runCost(const char* call, long rounds)
 {
     static struct dwell_timer timer = DWELL_TIMER("timer");
     static int64_t values[1024];
-    for (int index = 0; index < 1024; ++index)
+    static int64_t sizes[1024];
+    for (int index = 0; index < 1024; ++index) {
         values[index] = (int64_t)(nextRandom() % 1000);
+        sizes[index] = 512 << nextRandom() % 4;
+    }
     const int64_t linear[] = {0, 100, 200, 300, 400, 500, 600, 700, 800, 900, 1000};
     const int64_t exponential[] = {1, 3, 9, 27, 81, 243, 729};
     dwell_define_node("linear", NULL, linear, 11, 1);
@@ -147,7 +150,7 @@ static void runCost(const char* call, long rounds)
     else if (strcmp(call, "queue") == 0)
         COST(DWELL_QUEUE("queue", "item", index & 3, values[index & 1023]))
     else if (strcmp(call, "throughput") == 0)
-        COST(DWELL_THROUGHPUT("throughput", "item", index & 3, 512 << (values[index & 1023] & 3)))
+        COST(DWELL_THROUGHPUT("throughput", "item", index & 3, sizes[index & 1023]))
     else if (strcmp(call, "linear") == 0)
         COST(DWELL_HISTOGRAM("linear", "item", 0, values[index & 1023]))
     else if (strcmp(call, "exponential") == 0)

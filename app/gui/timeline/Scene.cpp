@@ -109,7 +109,7 @@ void paintName(Surface& surface, const Scene& scene, const RowLayout& layout)
 QRect Scene::nameRectOf(const Section& section, const Look& look) const
 {
     const int whole = section.bottom - section.top;
-    if (section.id.kind != SectionId::Thread || whole < look.line * 3 / 2)
+    if (!section.canFold || section.isHeading() || whole < look.line * 3 / 2)
         return {0, yOf(section.top), plot.left(), whole};
     return {0, yOf(std::clamp(scroll, section.top, section.bottom - look.line)), plot.left(), look.line};
 }

@@ -32,7 +32,7 @@ const std::vector<Figure>& figures()
         {{"period_sum_per_second", "\nsum/s"}, false, {"sum_per_second"}},
         {{"period_mean", "\nmean"}, false, {"mean", "mean_ns"}},
         {{"period_max", "\nmax"}, false, {"max", "max_ns"}},
-        {{"cumulative_count", "Cumulative\ncalls", Unit::Count}, true, {"count"}},
+        {{"cumulative_count", "Total\ncalls", Unit::Count}, true, {"count"}},
         {{"cumulative_sum", "\nsum"}, true, {"sum", "total_ns"}},
         {{"cumulative_mean", "\nmean"}, true, {"mean", "mean_ns"}},
         {{"cumulative_p99", "\np99"}, true, {"p99_ns"}},
@@ -127,6 +127,8 @@ MetricTreePanel::MetricTreePanel(SessionModel& session)
     setStyleRole(*m_view, "plain");
     m_view->setModel(&m_model);
     m_view->setUniformRowHeights(true);
+    m_view->setIndentation(14);
+    m_view->header()->setResizeContentsPrecision(200);
     m_view->setAlternatingRowColors(true);
     m_view->setTextElideMode(Qt::ElideMiddle);
     m_view->header()->setStretchLastSection(false);
@@ -165,9 +167,8 @@ MetricTreePanel::MetricTreePanel(SessionModel& session)
                 m_view->selectionModel()->setCurrentIndex(
                     m_model.indexOfRow(row), QItemSelectionModel::ClearAndSelect | QItemSelectionModel::Rows);
         }
+        m_view->header()->resizeSections(QHeaderView::ResizeToContents);
         m_view->header()->setSectionResizeMode(0, QHeaderView::Stretch);
-        for (int column = 1; column < m_model.columnCount(); ++column)
-            m_view->setColumnWidth(column, fontMetrics().horizontalAdvance("88,888,888") + 12);
         m_view->hideColumn(m_model.columnCount() - 1);
     });
 }
@@ -250,6 +251,11 @@ void MetricTreePanel::present(Answer answer)
     m_periodLength = answer.periodLength;
     m_lines = std::move(answer.lines);
     m_model.setTable(std::move(answer.table), std::move(answer.units));
+    // Columns only grow, so that live figures do not make them jump.
+    for (int column = 1; column + 1 < m_model.columnCount(); ++column) {
+        const int needed = static_cast<QAbstractItemView*>(m_view)->sizeHintForColumn(column) + 10;
+        m_view->setColumnWidth(column, std::max(m_view->columnWidth(column), needed));
+    }
     showContent();
     emit currentChanged();
 }

@@ -94,7 +94,7 @@ static int is_sampled(uint32_t node)
     return (state >> 32) * ratio >> 32 == 0;
 }
 
-void dwell_metric_slowly(uint64_t site, uint64_t index, int64_t value)
+static __attribute__((noinline)) void add_through_slot(uint64_t site, uint64_t index, int64_t value)
 {
     struct dwell_slot* slot = slot_for_event();
     const uint32_t node = node_of_site(site);
@@ -125,4 +125,15 @@ void dwell_metric_slowly(uint64_t site, uint64_t index, int64_t value)
         STORE(cell->max, value);
     __atomic_thread_fence(__ATOMIC_RELEASE);
     dwell_add_to_cell_(cell, value);
+}
+
+/* Where a bucket's edge cuts through a size class, two cells share a chain and take turns. */
+void dwell_metric_slowly(uint64_t site, uint64_t index, int64_t value)
+{
+    const enum dwell_metric_type type = site % 8;
+    const struct dwell_cell* first = dwell_first_cell_(type, site, index, value);
+    if (type != DWELL_TYPE_HISTOGRAM || first->check == 0 ||
+        !dwell_try_cell_(dwell_cell_at_(dwell_cells, first->next), dwell_metric_gate(), type, site, index,
+                         value))
+        add_through_slot(site, index, value);
 }

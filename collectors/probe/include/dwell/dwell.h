@@ -79,9 +79,11 @@
 #define DWELL_MESSAGE(text) DWELL_IF_RECORDING_(dwell_message(text), (void)(text))
 #define DWELL_METRIC_(type, node, item, index, value)                                                        \
     __extension__({                                                                                          \
+        static uint64_t dwell_site_ __attribute__((aligned(8)));                                             \
         const uint32_t dwell_open_ = dwell_metric_gate();                                                    \
-        dwell_open_ != 0 ? dwell_metric(dwell_open_, type, DWELL_SITE_(type, node, item), DWELL_KEY_(index), \
-                                        DWELL_CAST_(int64_t, value))                                         \
+        dwell_open_ != 0 ? dwell_metric(dwell_open_, type,                                                   \
+                                        (#node)[0] == '"' && (#item)[0] == '"' ? &dwell_site_ : DWELL_NULL_, \
+                                        node, item, DWELL_KEY_(index), DWELL_CAST_(int64_t, value))          \
                          : ((void)(node), (void)(item), (void)(index), (void)(value));                       \
     })
 #define DWELL_REQUEST_BEGIN(name, index, key)                                                                \

@@ -45,8 +45,7 @@ DWELL_INLINE_ void dwell_air_call_(uint64_t* known, uint32_t type, const char* n
         return;
     if (type != DWELL_TYPE_LATENCY) {
         const enum dwell_metric_type metric = DWELL_CAST_(enum dwell_metric_type, type);
-        dwell_metric(gate, metric, dwell_literal_site_(known, metric, node, item), index,
-                     DWELL_CAST_(int64_t, value));
+        dwell_metric(gate, metric, known, node, item, index, DWELL_CAST_(int64_t, value));
         return;
     }
     uint64_t names = __atomic_load_n(known, __ATOMIC_RELAXED);

@@ -25,8 +25,8 @@ enum dwell_metric_type {
     DWELL_TYPE_HISTOGRAM
 };
 
-/* Adds up one thread's calls to one row of a metric whose values are alike: of one sign or, for throughput
- * and histograms, within a sixteenth of each other and in one bucket. */
+/* Adds up one thread's calls to one row of a metric whose values are alike: steps of one sign or, for
+ * throughput and histograms, within a sixteenth of each other and in one bucket. */
 struct dwell_cell {
     uint64_t check; /* the site plus the metric gate for which the fast path may use it */
     uint64_t index;
@@ -66,7 +66,7 @@ DWELL_INLINE_ uint32_t dwell_size_class_(enum dwell_metric_type type, int64_t va
     uint64_t bits = 0;
     __builtin_memcpy(&bits, &real, sizeof bits);
     return type == DWELL_TYPE_THROUGHPUT || type == DWELL_TYPE_HISTOGRAM ? DWELL_CAST_(uint32_t, bits >> 48)
-           : value < 0                                                   ? 1U
+           : type == DWELL_TYPE_COUNT && value < 0                       ? 1U
                                                                          : 0U;
 }
 
@@ -82,55 +82,63 @@ DWELL_INLINE_ struct dwell_cell* dwell_cell_at_(struct dwell_cell_table* table, 
     return DWELL_POINTER_(struct dwell_cell*, DWELL_POINTER_(uint64_t*, table) + offset);
 }
 
-/* Only this thread adds to a cell, so plain stores will do. A 32-bit CPU must not split them. */
+/* Only this thread adds to a cell, so plain accesses will do, but a 32-bit CPU must not split them. */
+#if UINTPTR_MAX > UINT32_MAX
+#define DWELL_READ_(place) (place)
+#define DWELL_WRITE_(place, value)                                                                           \
+    __extension__({                                                                                          \
+        (place) = (value);                                                                                   \
+        __asm__("" : "+m"(place));                                                                           \
+    })
+#else
+#define DWELL_READ_(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
+#define DWELL_WRITE_(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
+#endif
+
 DWELL_INLINE_ void dwell_add_to_cell_(struct dwell_cell* cell, int64_t value)
 {
-#if UINTPTR_MAX > UINT32_MAX
-    cell->sum += DWELL_CAST_(uint64_t, value);
-    __asm__("" : "+m"(cell->sum));
-    cell->count += 1;
-#else
-    __atomic_store_n(&cell->sum, cell->sum + DWELL_CAST_(uint64_t, value), __ATOMIC_RELAXED);
-    __atomic_store_n(&cell->count, cell->count + 1, __ATOMIC_RELAXED);
-#endif
+    DWELL_WRITE_(cell->sum, cell->sum + DWELL_CAST_(uint64_t, value));
+    DWELL_WRITE_(cell->count, cell->count + 1);
 }
 
-/* A value within what the cell has seen belongs there, and leaves its minimum and maximum as they are. */
-DWELL_INLINE_ void dwell_metric(uint32_t gate, enum dwell_metric_type type, uint64_t site, uint64_t index,
-                                int64_t value)
+/* Says whether the cell took the value; none does for the site 0. A value within what a cell has seen belongs
+ * there, and leaves its extremes as they are. Counts and usage keep none. */
+DWELL_INLINE_ int dwell_try_cell_(struct dwell_cell* cell, uint32_t gate, enum dwell_metric_type type,
+                                  uint64_t site, uint64_t index, int64_t value)
+{
+    if (__builtin_expect(cell->check != site + gate, 0) || __builtin_expect(cell->index != index, 0))
+        return 0;
+    if (type != DWELL_TYPE_COUNT && type != DWELL_TYPE_USAGE &&
+        (__builtin_expect(value < DWELL_READ_(cell->min), 0) ||
+         __builtin_expect(value > DWELL_READ_(cell->max), 0)))
+        return 0;
+    dwell_add_to_cell_(cell, value);
+    return 1;
+}
+
+DWELL_INLINE_ struct dwell_cell* dwell_first_cell_(enum dwell_metric_type type, uint64_t site, uint64_t index,
+                                                   int64_t value)
 {
     struct dwell_cell_table* table = dwell_cells;
-    struct dwell_cell* cell =
-        dwell_cell_at_(table, *dwell_chain_(table, site, index, dwell_size_class_(type, value)));
-    if (__builtin_expect(cell->check == site + gate && cell->index == index &&
-                             __atomic_load_n(&cell->min, __ATOMIC_RELAXED) <= value &&
-                             value <= __atomic_load_n(&cell->max, __ATOMIC_RELAXED),
-                         1))
-        dwell_add_to_cell_(cell, value);
-    else
-        dwell_metric_slowly(site, index, value);
+    return dwell_cell_at_(table, *dwell_chain_(table, site, index, dwell_size_class_(type, value)));
 }
 
-DWELL_INLINE_ uint64_t dwell_literal_site_(uint64_t* known, enum dwell_metric_type type, const char* node,
-                                           const char* item)
+/* `known` remembers the site, or is null where the names may change. */
+DWELL_INLINE_ void dwell_metric(uint32_t gate, enum dwell_metric_type type, uint64_t* known, const char* node,
+                                const char* item, uint64_t index, int64_t value)
 {
-    uint64_t site = __atomic_load_n(known, __ATOMIC_RELAXED);
-    if (__builtin_expect(site == 0, 0)) {
+    uint64_t site = known ? __atomic_load_n(known, __ATOMIC_RELAXED) : dwell_site(type, node, item);
+    if (dwell_try_cell_(dwell_first_cell_(type, site, index, value), gate, type, site, index, value))
+        return;
+    if (known && site == 0) {
         site = dwell_site(type, node, item);
         __atomic_store_n(known, site, __ATOMIC_RELAXED);
     }
-    return site;
+    dwell_metric_slowly(site, index, value);
 }
 
 #ifdef __cplusplus
 }
 #endif
-
-#define DWELL_SITE_(type, node, item)                                                                        \
-    __extension__({                                                                                          \
-        static uint64_t dwell_known_site_ __attribute__((aligned(8)));                                       \
-        (#node)[0] == '"' && (#item)[0] == '"' ? dwell_literal_site_(&dwell_known_site_, type, node, item)   \
-                                               : dwell_site(type, node, item);                               \
-    })
 
 #endif
