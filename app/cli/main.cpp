@@ -71,7 +71,7 @@ CLI::App& addRecord(CLI::App& app, RecordOptions& options)
         ->type_name("NAME=VALUE")
         ->allow_extra_args(false);
     addParsed(record, "--buffer", options.bufferBytes, parseSize, "SIZE",
-              "Memory for probe events not yet stored (48M, and more with more threads)");
+              "Memory for probe events not yet stored (256M, and more with more threads)");
     record.add_option("--level", options.level, "The highest level of thread states to try")
         ->check(CLI::IsMember({"auto", "tracepoints", "switches", "proc"}))
         ->type_name("");

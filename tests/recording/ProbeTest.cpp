@@ -261,7 +261,7 @@ private slots:
         QCOMPARE(summaryOf(killed)["complete"], false);
         QVERIFY(!QFile::exists(killed + "-wal"));
 
-        // It notices when its buffer is full.
+        // It notices as its backlog grows.
         QVERIFY(!server.ask("4000000"));
         QVERIFY(server.attach(recorder, "next.dwell"));
         server.ask("100000");

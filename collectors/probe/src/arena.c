@@ -263,7 +263,7 @@ uint32_t dwell_take_block(void)
 {
     /* A search from the start, through a long backlog, would be slow. Blocks are freed in the order taken,
      * so starting again now and then is enough. */
-    enum { SHORT_SEARCH = 2048, RESTART_EVERY = 32 };
+    enum { SHORT_SEARCH = 2048, RESTART_EVERY = 32, BACKLOG_STEP = 1024 };
     static THREAD_LOCAL uint32_t resume_at, searches;
     struct dwell_arena* arena = dwell_shared;
     if (PEEK(arena->pool_is_empty))
@@ -278,8 +278,11 @@ uint32_t dwell_take_block(void)
             const uint32_t position = block * DWELL_BLOCK_SIZE + (uint32_t)sizeof(struct dwell_block);
             if (block >= blocks_allowed() || !dwell_reach(position))
                 break;
-            if (SWAP_IF(*word, taken, taken | 1U << block % 32))
-                return position;
+            if (!SWAP_IF(*word, taken, taken | 1U << block % 32))
+                continue;
+            if (block % BACKLOG_STEP == BACKLOG_STEP - 1)
+                dwell_close_gate_if_orphaned();
+            return position;
         }
     }
     STORE(arena->pool_is_empty, 1);

@@ -24,9 +24,10 @@ enum {
 
     DWELL_SLOT_COUNT = 8192,
     DWELL_BLOCK_SIZE = 8192,
-    DWELL_BLOCKS_AT_FIRST = 6144, /* 48 MiB */
-    DWELL_BURST_BLOCKS = 1024,    /* more for each further thread, since threads can crowd out the recorder */
-    DWELL_MOST_BLOCKS = 1 << 18,  /* 2 GiB */
+    DWELL_FEWEST_BLOCKS = 6144,    /* 48 MiB */
+    DWELL_BLOCKS_AT_FIRST = 32768, /* 256 MiB: requests can be stamped faster than they are matched */
+    DWELL_BURST_BLOCKS = 1024,   /* more for each further thread, since threads can crowd out the recorder */
+    DWELL_MOST_BLOCKS = 1 << 18, /* 2 GiB */
     DWELL_BLOCKS_PER_SLOT = 4, /* added to the pool for each thread: its stack, head, table and first cells */
     DWELL_MOST_DEPTH = 511,    /* what a block holds */
 
@@ -234,7 +235,7 @@ static inline uint64_t dwell_pool_size(uint32_t block_count)
 static inline uint32_t dwell_default_block_count(void)
 {
     struct sysinfo machine;
-    const uint64_t least = DWELL_BLOCKS_AT_FIRST;
+    const uint64_t least = DWELL_FEWEST_BLOCKS;
     const uint64_t most = sizeof(void*) == 8 ? DWELL_MOST_BLOCKS / 2 : least;
     const uint64_t share =
         sysinfo(&machine) == 0 ? (uint64_t)machine.totalram * machine.mem_unit / 16 / DWELL_BLOCK_SIZE : 0;
