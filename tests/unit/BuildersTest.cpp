@@ -120,7 +120,8 @@ private slots:
         zones.add(1, 10, 30, builder.intern("B"));
         zones.add(1, {50, 90, builder.intern("B")}, "text");
         zones.add(0, 0, 100, builder.intern("A"));
-        SeriesBuilder frames{builder, {.role = Role::Frames, .process = session.process(), .name = builder.intern("frame")}};
+        SeriesBuilder frames{
+            builder, {.role = Role::Frames, .process = session.process(), .name = builder.intern("frame")}};
         for (const Nanos time : {0, 16, 33, 49})
             frames.addFrameMark(time);
         frames.startFrame(60);
