@@ -158,11 +158,11 @@ private:
     void search(Nanos now)
     {
         constexpr Nanos CostFactor = 200;
-        std::map<ProcessId, Nanos> nextSearches;
+        std::map<ProcessId, TimeRange> searches;
         const std::vector<ProcessId> processes = m_directory.liveProcesses();
         for (const ProcessId id : processes) {
             const Process& process = m_tracks.builder.process(id);
-            Nanos& next = nextSearches[id] = m_nextSearches[id];
+            auto& [last, next] = searches[id] = m_searches[id];
             const Nanos begun = monotonicNow();
             if (next > now || begun - now > Millisecond)
                 continue;
@@ -174,12 +174,25 @@ private:
             }
             for (std::size_t index = before; index < m_readers.size(); ++index)
                 m_holders[m_readers[index]->arena().inode()] = id;
+            if (m_readers.size() > before)
+                reportUnwatched(id, std::max(last, process.start));
+            last = begun;
             const Nanos cost = (monotonicNow() - begun) * CostFactor;
             next = now + std::max(std::min((now - process.start) / 2, Second),
                                   std::min(cost * std::ssize(processes), 30 * Second));
         }
-        m_nextSearches = std::move(nextSearches);
+        m_searches = std::move(searches);
         m_nextSearch = now + IdleInterval;
+    }
+
+    // For a process that was there from the start, the recording merely begins a moment later.
+    void reportUnwatched(ProcessId process, Nanos since)
+    {
+        const std::vector<ThreadId> threads = m_directory.liveThreadsOf(process);
+        if (since > m_tracks.builder.info().range.begin && !threads.empty())
+            m_tracks.builder.addGap({.thread = threads.front(),
+                                     .range = {since, monotonicNow()},
+                                     .reason = GapReason::NotObserved});
     }
 
     ProbeTracks m_tracks;
@@ -191,7 +204,7 @@ private:
     std::set<std::uint64_t> m_known;              // inodes
     std::map<std::uint64_t, ProcessId> m_holders; // where a search found each
     FileDescriptor m_inherited;
-    std::map<ProcessId, Nanos> m_nextSearches;
+    std::map<ProcessId, TimeRange> m_searches; // from the last to the next
     Nanos m_nextSearch = 0;
     Nanos m_intervalStart = 0;
 };

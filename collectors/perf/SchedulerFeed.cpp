@@ -59,6 +59,18 @@ std::size_t makeRings(std::deque<PerfRing>& rings)
     }
 }
 
+// Perf stamps its records with the host's clock, whatever our namespace adds to it.
+bool isClockShifted()
+{
+    constexpr std::string_view Clock = "monotonic";
+    const std::string offsets = readFile("/proc/self/timens_offsets").value_or("");
+    std::string_view text = offsets;
+    if (!text.starts_with(Clock))
+        return false;
+    text = text.substr(Clock.size(), text.find('\n') - Clock.size());
+    return text.find_first_not_of(" 0") != std::string_view::npos;
+}
+
 bool isInFirstPidNamespace()
 {
     struct stat status{};
@@ -69,6 +81,9 @@ bool isInFirstPidNamespace()
 
 SourceStatus SchedulerFeed::openSwitches()
 {
+    if (isClockShifted())
+        return {SwitchesSourceName, Availability::Missing,
+                "a time namespace shifts the clock against that of perf events"};
     try {
         const std::size_t size = makeRings(m_switchRings);
         if (size >= UsualRing)

@@ -51,6 +51,8 @@ void PolledProcess::startFromNow()
     for (PolledThread& thread : m_threads)
         thread.startFromNow();
     readStatAndIo(true);
+    readPeakMemory();
+    m_peakMemoryWritten = m_peakMemory;
     m_childrenCpuTaken = m_childrenCpu;
     m_counters.setBase(Role::ProcessCpu, m_cpu);
     m_counters.setBase(Role::MinorFaults, m_stat.minorFaults);
@@ -152,6 +154,8 @@ bool PolledProcess::readStatAndIo(bool withIo)
     auto stat = parseStat(m_statFile.read());
     if (!stat || stat->startSinceBoot != m_stat.startSinceBoot)
         return false;
+    if (stat->minorFaults != m_stat.minorFaults)
+        readPeakMemory();
     m_stat = std::move(*stat);
     m_childrenCpu = m_stat.childrenCpuTime;
     if (withIo) {
@@ -160,6 +164,15 @@ bool PolledProcess::readStatAndIo(bool withIo)
             m_io = Io{*read, findNumber(text, "wchar").value_or(0)};
     }
     return true;
+}
+
+void PolledProcess::readPeakMemory()
+{
+    ProcFile status{procPath(m_pid, "status")};
+    const std::string_view text = status.read();
+    std::string_view field = findField(text, "VmHWM").value_or("");
+    if (const auto kibibytes = takeNumber(field))
+        m_peakMemory = *kibibytes * 1024;
 }
 
 void PolledProcess::readThreads(Nanos now, Depth depth)
@@ -268,6 +281,10 @@ void PolledProcess::readCommand()
 void PolledProcess::writeCounters(Nanos time, int cores)
 {
     m_counters.addCpu(time, m_cpu, cores);
+    // A new high may have come and gone between two readings.
+    if (std::exchange(m_peakMemoryWritten, m_peakMemory) < m_peakMemory &&
+        m_peakMemory > m_stat.residentBytes)
+        m_counters.addMemory(time, m_peakMemory);
     if (m_stat.residentBytes > 0)
         m_counters.addMemory(time, m_stat.residentBytes);
     m_counters.addTotal(Role::MinorFaults, time, m_stat.minorFaults);

@@ -50,6 +50,7 @@ private:
 
     std::optional<Nanos> readCpuClock() const;
     bool readStatAndIo(bool withIo);
+    void readPeakMemory();
     void readThreads(Nanos now, Depth depth);
     void findThreads(Nanos earliestStart);
     void creditLastMoments(Nanos now, Nanos cpu);
@@ -77,6 +78,8 @@ private:
     std::optional<Io> m_io;
     Io m_childrenIo;
     SwitchCounts m_switches;
+    std::int64_t m_peakMemory = 0;
+    std::int64_t m_peakMemoryWritten = 0;
 
     Nanos m_readAt;
     Nanos m_lastRan = Forever;

@@ -150,6 +150,14 @@ private slots:
         QCOMPARE(reportRows(folder.session(), "threads").size(), 51);
     }
 
+    void followsAProgramWhoseEnvironmentIsEmptied()
+    {
+        const UserFolder folder{User::PerfRefused};
+        QCOMPARE(folder.record({"--", "env", "-i", folder.target("probed"), "fork", "3"}).status, 0);
+        QCOMPARE(figureOf(folder.session(), "parent"), 1);
+        QCOMPARE(figureOf(folder.session(), "plain"), 15);
+    }
+
     void survivesTheTargetsDeath()
     {
         const UserFolder folder{User::PerfRefused};
@@ -221,6 +229,7 @@ private slots:
         QCOMPARE(figureOf(first, "request"), 1000);
         QCOMPARE(figureOf(first, "bracket", "unfinished"), 1);
         QCOMPARE(figureOf(first, "forked"), 2);
+        QCOMPARE(figureOf(first, "plain"), 5);
         const QJsonArray second = reportRows(folder.path("second.dwell"), "zones", {"--thread", "server"});
         QCOMPARE(second.size(), 1);
         QCOMPARE(second.first()["count"], 320);

@@ -156,6 +156,15 @@ private slots:
         VERIFY_NEAR(data->lane(memory).total.max, bytes, bytes / 10);
     }
 
+    void seesAPeakOfMemoryBetweenTwoReadings()
+    {
+        const UserFolder folder{User::PerfRefused};
+        QCOMPARE(folder.record({folder.target("threadwork"), "main:spike=40", "main:sleep=400"}).status, 0);
+        const qint64 bytes = 40 << 20;
+        VERIFY_NEAR(reportRows(folder.session(), "processes").first()["peak_memory_bytes"].toInteger(), bytes,
+                    bytes / 5);
+    }
+
     void countsInputOutputAndSwitchesOnce_data() { addUserRows(); }
     void countsInputOutputAndSwitchesOnce()
     {

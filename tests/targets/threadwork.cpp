@@ -4,6 +4,7 @@
 //
 //   spin=MS       works                        sleep=MS      sleeps
 //   bursts=MS     works and sleeps by turns    yield=MS      gives way all the time
+//   spike=MB      the same, but frees it at once
 //   pingpong=MS   it and a partner wake each other
 //   idle=N        N threads that sleep; prints "ready" once they are there
 //   drowsy=N      the same, but they all wake up every 10 ms
@@ -74,13 +75,14 @@ void pingPong(long long nanos)
     close(there[1]);
 }
 
-void touchMemory(std::size_t bytes)
+void* touchMemory(std::size_t bytes)
 {
     auto* memory =
         static_cast<char*>(mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     madvise(memory, bytes, MADV_NOHUGEPAGE);
     for (std::size_t offset = 0; offset < bytes; offset += 4096)
         memory[offset] = 1;
+    return memory;
 }
 
 void work(const std::string& word)
@@ -114,6 +116,8 @@ void work(const std::string& word)
             std::thread{spin, Millisecond / 2}.join();
     } else if (kind == "memory") {
         touchMemory(std::size_t(number) << 20);
+    } else if (kind == "spike") {
+        munmap(touchMemory(std::size_t(number) << 20), std::size_t(number) << 20);
     } else {
         std::abort();
     }

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -24,6 +25,8 @@ const uint32_t* dwell_gate = gate_before_start;
 const uint32_t* dwell_epoch = gate_before_start;
 struct dwell_arena* dwell_shared;
 char* dwell_pool;
+
+enum { USUAL_DESCRIPTOR = 200 };
 
 static int arena_file = -1;
 static struct stat arena_status;
@@ -114,7 +117,7 @@ static void adopt(int file, struct dwell_arena* arena)
 /* Programs assume that low numbers are theirs: a daemon reopens 0, a shell redirects 3. */
 static int move_out_of_the_way(int file)
 {
-    const int high = fcntl(file, F_DUPFD_CLOEXEC, 200);
+    const int high = fcntl(file, F_DUPFD_CLOEXEC, USUAL_DESCRIPTOR);
     if (high < 0)
         return file;
     close(file);
@@ -128,22 +131,15 @@ static int has_inode(int file, unsigned long long inode)
            (fcntl(file, F_GET_SEALS) & (F_SEAL_SHRINK | F_SEAL_WRITE)) == F_SEAL_SHRINK;
 }
 
-static int join_launch_arena(void)
+/* `holder` is a process that has the arena under the same number. */
+static int join_arena(int inherited, unsigned long long inode, int holder)
 {
-    const char* setting = secure_getenv(DWELL_ARENA_VARIABLE);
-    int inherited = -1;
-    unsigned long long inode = 0;
-    int recorder = 0;
-    if (setting == NULL || sscanf(setting, "%d:%llu:%d", &inherited, &inode, &recorder) != 3)
-        return 0;
-
     int file = inherited;
     const int is_inherited = has_inode(file, inode);
     if (!is_inherited) {
-        /* A launcher in between closed it. The recorder has it under the same number. */
         char path[64];
         struct stat status;
-        snprintf(path, sizeof path, "/proc/%d/fd/%d", recorder, inherited);
+        snprintf(path, sizeof path, "/proc/%d/fd/%d", holder, inherited);
         if (stat(path, &status) != 0 || status.st_ino != inode)
             return 0;
         file = move_out_of_the_way(open(path, O_RDWR | O_CLOEXEC));
@@ -160,6 +156,29 @@ static int join_launch_arena(void)
     if (!is_inherited)
         close(file);
     return 0;
+}
+
+static int join_launch_arena(void)
+{
+    const char* setting = getenv(DWELL_ARENA_VARIABLE);
+    int inherited = -1;
+    unsigned long long inode = 0;
+    int recorder = 0;
+    return setting != NULL && sscanf(setting, "%d:%llu:%d", &inherited, &inode, &recorder) == 3 &&
+           join_arena(inherited, inode, recorder);
+}
+
+/* For a program whose environment was emptied, or whose parent was attached to. */
+static int join_arena_of(int holder)
+{
+    static const char expected[] = "/memfd:" DWELL_ARENA_NAME " (deleted)";
+    char path[64];
+    char target[sizeof expected];
+    struct stat status;
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", holder, USUAL_DESCRIPTOR);
+    return readlink(path, target, sizeof target) == sizeof expected - 1 &&
+           memcmp(target, expected, sizeof expected - 1) == 0 && stat(path, &status) == 0 &&
+           status.st_uid == geteuid() && join_arena(USUAL_DESCRIPTOR, status.st_ino, holder);
 }
 
 /* Call sites remember their names' ids, so a child's arena needs its parent's names in the same places. Only
@@ -239,7 +258,8 @@ static void after_fork_in_child(void)
 static void start_once(void)
 {
     const int saved_errno = errno;
-    if (!join_launch_arena())
+    if (getauxval(AT_SECURE) != 0 ||
+        !(join_launch_arena() || join_arena_of(getpid()) || join_arena_of(getppid())))
         make_own_arena(NULL);
     pthread_atfork(NULL, NULL, after_fork_in_child);
     errno = saved_errno;
