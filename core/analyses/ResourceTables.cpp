@@ -3,6 +3,7 @@
 #include "core/base/Error.h"
 #include "core/lanes/LaneQueries.h"
 #include "core/operators/Rate.h"
+#include "core/operators/ThreadTimes.h"
 
 #include <cmath>
 
@@ -71,6 +72,12 @@ Table processesTable(const Snapshot& data, const Selection& selection, std::stop
         for (const auto& [key, role] : Figures)
             row.cells.push_back(figureOf(data, id, role, range));
         row.cells.push_back(ifKnown(process.command));
+        // Switch records also see what a process did after it was last polled.
+        Nanos inThreads = 0;
+        for (const ThreadId thread : own)
+            inThreads += threadTimesIn(data, thread, range).running;
+        if (Cell& cpu = row.cells[table.columnOf("cpu_ns")]; double(inThreads) > numberIn(cpu).value_or(0))
+            cpu = inThreads;
         table.rows.push_back(std::move(row));
     }
     const std::size_t cpu = table.columnOf("cpu_ns");

@@ -24,6 +24,9 @@ CpuUse cpuUse(const Snapshot& data, const Selection& selection, TimeRange range,
     if (totals.size() == 1 && selection.threads.empty() && !selection.picksSpans()) {
         use.time = std::llround(amountIn(data, totals.front(), range));
         use.peakCores = peakRate(data, totals.front(), range, ShortestPeak);
+        // The latest interval of a live session is not stored yet.
+        if (data.info().state == SessionState::Recording)
+            range = range.clippedTo({-Forever, data.lane(data.lanesOf(totals.front()).front()).total.end});
     } else {
         for (const ThreadTimes& times : threadTimes(data, selection, stop)) {
             if (times.isKnown)

@@ -7,10 +7,10 @@
 namespace dwell {
 namespace {
 
-bool isPolled(const Snapshot& data, ThreadId thread)
+bool hasPolledWaits(const Snapshot& data, ThreadId thread)
 {
     return std::ranges::any_of(data.tracksOf(thread), [&](TrackId id) {
-        return data.track(id).role == Role::Running && data.track(id).shape == Shape::Amounts;
+        return data.track(id).role == Role::Runnable && data.track(id).shape == Shape::Amounts;
     });
 }
 
@@ -32,6 +32,7 @@ Table threadsTable(const Snapshot& data, const Selection& selection, std::stop_t
     std::ranges::stable_sort(all, std::greater{}, &ThreadTimes::running);
     std::int64_t unwatched = 0;
     bool anyPolled = false;
+    bool anyPolledWaits = false;
     for (const ThreadTimes& times : all) {
         const Thread& thread = data.thread(times.thread);
         const Nanos known = times.total - times.unknown;
@@ -45,13 +46,16 @@ Table threadsTable(const Snapshot& data, const Selection& selection, std::stop_t
         row.evidence.threads = {times.thread};
         table.rows.push_back(std::move(row));
         unwatched += times.isKnown ? 0 : 1;
-        anyPolled = anyPolled || isPolled(data, times.thread);
+        anyPolled = anyPolled || hasPolledStates(data, times.thread);
+        anyPolledWaits = anyPolledWaits || hasPolledWaits(data, times.thread);
     }
 
     if (selection.picksSpans() && !all.empty())
         table.notes.emplace_back("Only the time inside the selected zones counts.");
-    if (anyPolled && (selection.range || selection.picksSpans()))
-        table.notes.emplace_back("States were polled, so figures for short stretches are estimates.");
+    if ((anyPolled || anyPolledWaits) && (selection.range || selection.picksSpans()))
+        table.notes.emplace_back(
+            anyPolled ? "States were polled, so figures for short stretches are estimates."
+                      : "Part of the runnable time was polled, so in short stretches it is an estimate.");
     if (unwatched > 0)
         table.notes.push_back(
             fmt::format("The states of {} were not observed.", countOf(unwatched, "thread")));

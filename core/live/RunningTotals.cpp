@@ -116,6 +116,12 @@ PeriodReport RunningTotals::report(const Snapshot& data, TimeRange period, const
     const Nanos since = m_controls.lastReset({}).value_or(data.range().begin);
     report.period.notes = liveCaveats(data, period);
     report.cumulative.notes = liveCaveats(data, {since, period.end});
+    for (const auto& [target, time] : m_controls.resets) {
+        if (time >= since)
+            report.cumulative.notes.push_back("Totals count from the reset at " +
+                                              formatDuration(double(time - data.range().begin)) + ": " +
+                                              describe(target) + ".");
+    }
     growTree(data, report);
     return report;
 }

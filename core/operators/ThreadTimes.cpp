@@ -2,6 +2,7 @@
 
 #include "core/base/Error.h"
 #include "core/base/Parallel.h"
+#include "core/lanes/LaneQueries.h"
 #include "core/operators/Ranges.h"
 #include "core/operators/Rate.h"
 #include "core/operators/SpanSearch.h"
@@ -15,6 +16,79 @@ bool hasStates(const Snapshot& data, ThreadId thread)
 {
     return std::ranges::any_of(data.tracksOf(thread),
                                [&](TrackId track) { return data.track(track).role == Role::Running; });
+}
+
+// What the thread's tracks of one shape hold.
+struct Parts {
+    double running = 0;
+    double runnable = 0;
+};
+
+Parts partsIn(const Snapshot& data, ThreadId thread, Shape shape, std::span<const TimeRange> ranges)
+{
+    Parts parts;
+    for (const TrackId id : data.tracksOf(thread)) {
+        const Track& track = data.track(id);
+        if (track.shape == shape && (track.role == Role::Running || track.role == Role::Runnable))
+            (track.role == Role::Running ? parts.running : parts.runnable) += amountIn(data, id, ranges);
+    }
+    return parts;
+}
+
+// The polling intervals that lie partly in the ranges.
+std::vector<TimeRange> intervalsCutBy(const Snapshot& data, ThreadId thread,
+                                      std::span<const TimeRange> ranges)
+{
+    std::vector<TimeRange> cut;
+    const auto gather = [&](const Slice& slice) {
+        for (std::size_t index = slice.first; index < slice.last; ++index) {
+            const TimeRange interval = slice.events[index].range();
+            if (const Nanos covered = coveredLength(ranges, interval);
+                covered > 0 && covered < interval.length())
+                cut.push_back(interval);
+        }
+    };
+    for (const TrackId track : data.tracksOf(thread)) {
+        if (data.track(track).shape != Shape::Amounts)
+            continue;
+        const LaneId lane = data.lanesOf(track).front();
+        const auto [first, last] = overlapping(data, lane, {ranges.front().begin, ranges.back().end});
+        if (ranges.size() == 1 && last - first > 2) {
+            scan(data, lane, {first, first + 1}, gather);
+            scan(data, lane, {last - 1, last}, gather);
+        } else {
+            scan(data, lane, {first, last}, gather);
+        }
+    }
+    std::ranges::sort(cut, {}, &TimeRange::begin);
+    cut.erase(std::ranges::unique(cut).begin(), cut.end());
+    return cut;
+}
+
+// Beside exact spans, amounts make up for what those miss, and so are not spread evenly. Time that a
+// hypervisor stole lies inside the running spans, and all the rest, such as the wait after a wake-up, outside
+// any span. Returns how far the ranges' part of one interval is from an even share.
+Parts unevennessOf(const Snapshot& data, ThreadId thread, TimeRange interval,
+                   std::span<const TimeRange> ranges)
+{
+    std::vector<TimeRange> inside;
+    for (auto range = std::ranges::upper_bound(ranges, interval.begin, {}, &TimeRange::end);
+         range != ranges.end() && range->begin < interval.end; ++range)
+        inside.push_back(range->clippedTo(interval));
+    const auto length = double(coveredLength(inside, interval));
+    const Parts spans = partsIn(data, thread, Shape::Spans, inside);
+    const Parts allSpans = partsIn(data, thread, Shape::Spans, {&interval, 1});
+    const Parts amounts = partsIn(data, thread, Shape::Amounts, {&interval, 1});
+
+    const auto beyondEven = [&](double part, double whole) {
+        return whole > 0 ? part / whole - length / double(interval.length()) : 0;
+    };
+    const double outside = beyondEven(length - spans.running - spans.runnable,
+                                      double(interval.length()) - allSpans.running - allSpans.runnable);
+    const double stolen = std::max(-amounts.running, 0.0);
+    const double stolenHere = stolen * beyondEven(spans.running, allSpans.running);
+    return {(amounts.running + stolen) * outside - stolenHere,
+            (amounts.runnable - stolen) * outside + stolenHere};
 }
 
 // Adds up a thread's states over ranges that arrive in batches.
@@ -31,11 +105,12 @@ public:
             m_total += range.length();
             m_unknown += coveredLength(m_unknownRanges, range);
         }
-        for (const TrackId track : m_data.tracksOf(m_thread)) {
-            const Role role = m_data.track(track).role;
-            if (role == Role::Running || role == Role::Runnable)
-                (role == Role::Running ? m_running : m_runnable) += amountIn(m_data, track, ranges);
-        }
+        add(partsIn(m_data, m_thread, Shape::Spans, ranges));
+        add(partsIn(m_data, m_thread, Shape::Amounts, ranges));
+        if (ranges.empty() || hasPolledStates(m_data, m_thread))
+            return;
+        for (const TimeRange interval : intervalsCutBy(m_data, m_thread, ranges))
+            add(unevennessOf(m_data, m_thread, interval, ranges));
     }
 
     // Polled amounts are spread evenly, so in a short range they can ask for more time than there is.
@@ -50,6 +125,12 @@ public:
     }
 
 private:
+    void add(Parts parts)
+    {
+        m_running += parts.running;
+        m_runnable += parts.runnable;
+    }
+
     const Snapshot& m_data;
     ThreadId m_thread;
     std::vector<TimeRange> m_unknownRanges;
@@ -99,6 +180,13 @@ ThreadTimes timesInsideSpans(const Snapshot& data, const Selection& selection, T
 }
 
 } // namespace
+
+bool hasPolledStates(const Snapshot& data, ThreadId thread)
+{
+    return hasStates(data, thread) && std::ranges::none_of(data.tracksOf(thread), [&](TrackId id) {
+               return data.track(id).role == Role::Running && data.track(id).shape == Shape::Spans;
+           });
+}
 
 ThreadTimes threadTimesIn(const Snapshot& data, ThreadId thread, TimeRange range)
 {

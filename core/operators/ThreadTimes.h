@@ -18,6 +18,9 @@ struct ThreadTimes {
     Nanos unknown = 0;
 };
 
+// Whether its states are known only as amounts, and not as exact intervals.
+bool hasPolledStates(const Snapshot& data, ThreadId thread);
+
 ThreadTimes threadTimesIn(const Snapshot& data, ThreadId thread, TimeRange range);
 
 // One entry for each selected thread that lived in the selection. Where it picks spans, only the time inside

@@ -96,6 +96,27 @@ private slots:
         QCOMPARE(shares.running[3], 0.4);
     }
 
+    // The thread runs from 0 to 400 and from 500 to 600, and waited for half of the rest.
+    void polledWaitsLieOutsideTheRunningSpans()
+    {
+        SessionFixture session;
+        const ThreadId thread = session.addThread("main");
+        LaneWriter& running = session.builder().lane(session.track(thread, Role::Running));
+        running.append({0, 400});
+        running.append({500, 600});
+        session.builder()
+            .lane(session.track(thread, Role::Runnable, Shape::Amounts))
+            .addAmount({0, 1000}, 250);
+        session.addZone(thread, 0, "slot", {0, 600});
+        const SnapshotPtr data = session.finish(1000);
+
+        const Table inside = threadsTable(*data, {.zone = data->findName("slot")}, {});
+        QCOMPARE(inside.cell(0, "running_ns"), whole(500));
+        QCOMPARE(inside.cell(0, "runnable_ns"), whole(50));
+        QCOMPARE(inside.cell(0, "sleeping_ns"), whole(50));
+        QCOMPARE(threadsTable(*data, {}, {}).cell(0, "runnable_ns"), whole(250));
+    }
+
     void plotsAndMemoryFollowTheRange()
     {
         SessionFixture session;
