@@ -3,6 +3,8 @@
 #include "tests/support/SessionFixture.h"
 #include "tests/support/TestRegistry.h"
 
+#include <QDir>
+#include <QJsonDocument>
 #include <QTest>
 
 using namespace dwell;
@@ -29,6 +31,31 @@ private slots:
         m_session.addZone(thread, 1, "B", at(50, 90));
         m_session.addZone(m_session.addThread("other"), 0, "\x1b[2JC", at(0, 1));
         m_session.finish(at(0, 100).end);
+    }
+
+    // Each has beside it the rows that it gave when its format was current. Columns may be added.
+    void opensASessionOfEveryFormat()
+    {
+        const QFileInfoList stored = QDir{DWELL_SOURCE_DIR "/tests/sessions"}.entryInfoList({"*.dwell"});
+        QVERIFY(!stored.isEmpty());
+        const QTemporaryDir folder;
+        for (const QFileInfo& file : stored) {
+            const QString copy = folder.filePath(file.fileName());
+            QVERIFY(QFile::copy(file.filePath(), copy));
+            QFile expected{file.dir().filePath(file.baseName() + ".json")};
+            QVERIFY(expected.open(QFile::ReadOnly));
+            const QJsonObject tables = QJsonDocument::fromJson(expected.readAll()).object();
+            QVERIFY(!tables.isEmpty());
+            for (const QString& table : tables.keys()) {
+                const QJsonArray rows = reportRows(copy, table);
+                QCOMPARE(rows.size(), tables[table].toArray().size());
+                for (qsizetype index = 0; index < rows.size(); ++index) {
+                    const QJsonObject row = tables[table][index].toObject();
+                    for (const QString& column : row.keys())
+                        QCOMPARE(rows[index][column], row[column]);
+                }
+            }
+        }
     }
 
     void printsCsvInAnyLocale()
