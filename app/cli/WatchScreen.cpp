@@ -106,6 +106,29 @@ void put(int y, int x, int width, std::string_view text, Align align = Align::Le
     ::mvaddwstr(y, x, shown.c_str());
 }
 
+// Escape also begins Alt with a key, and sequences that the terminal's description lacks.
+int readKey()
+{
+    const int key = ::getch();
+    int last = key == Escape ? ::getch() : ERR;
+    if (last == ERR)
+        return key;
+    if (last != '[' && last != 'O')
+        return 0;
+    do
+        last = ::getch();
+    while (last >= ' ' && last < '@');
+    switch (last) {
+    case 'A': return KEY_UP;
+    case 'B': return KEY_DOWN;
+    case 'C': return KEY_RIGHT;
+    case 'D': return KEY_LEFT;
+    case 'H': return KEY_HOME;
+    case 'F': return KEY_END;
+    default: return 0;
+    }
+}
+
 class Screen {
 public:
     explicit Screen(WatchView& view) : m_view{view}
@@ -274,7 +297,7 @@ void showInTerminal(WatchFeed& feed, const WatchOptions& options, Signals& signa
         screen.draw();
         ::poll(&input, 1, 100);
         bool hasKeys = false;
-        for (int key = ::getch(); key != ERR; key = ::getch()) {
+        for (int key = readKey(); key != ERR; key = readKey()) {
             hasKeys = true;
             if (!screen.press(key))
                 return;

@@ -77,6 +77,7 @@ CLI::App& addRecord(CLI::App& app, RecordOptions& options)
         ->type_name("");
     addParsed(record, "--config", options.config, std::identity{}, "FILE",
               "Groups, buckets, switches and sampling for metrics, in AIR's format");
+    record.add_flag("--no-stacks")->description("Leave out call stacks, which this release never records");
     record.add_flag("-q,--quiet", options.quiet, "Print only errors");
     record.add_option("command", options.command, "The program and its arguments, after --")->type_name("");
     record.footer("Examples:\n  dwell record -o xz.dwell -- xz -T2 -k big.tar\n  dwell record --pid 4211 "
@@ -222,6 +223,10 @@ int run(int argc, char** argv)
     AirHeaderOptions airHeaderOptions;
     const CLI::App& airHeader = addAirHeader(app, airHeaderOptions);
 
+    if (argc > 1 && argv[1][0] != '-' &&
+        app.get_subcommands([&](const CLI::App* each) { return each->check_name(argv[1]); }).empty())
+        throw Error{"there is no command '" + std::string{argv[1]} + "'",
+                    "see 'dwell --help'; 'dwell record' runs a program, and 'dwell open' opens a session"};
     // The target's words bypass CLI11, which would split those that look like [lists].
     if (argc > 1 && std::string_view{argv[1]} == "record") {
         char** first = findCommand(record, argv + 2, argv + argc);

@@ -6,6 +6,7 @@
 #include "storage/session/SessionReader.h"
 
 #include <QApplication>
+#include <QLoggingCategory>
 
 #include <csignal>
 
@@ -37,6 +38,8 @@ int drawChart(char** argv, std::span<const std::string_view> arguments)
     // A desktop's theme plugin would look for its display.
     qunsetenv("QT_QPA_PLATFORMTHEME");
     QApplication::setDesktopSettingsAware(false);
+    // Qt warns of what a desktop session would provide.
+    QLoggingCategory::setFilterRules("default.warning=false");
     const Application application{argv};
     runChartCommand(arguments);
     return 0;

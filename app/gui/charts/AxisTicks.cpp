@@ -7,6 +7,14 @@
 namespace dwell {
 namespace {
 
+QList<double> multiplesOf(double step, double low, double high)
+{
+    QList<double> ticks;
+    for (auto index = std::int64_t(std::ceil(low / step)); double(index) * step <= high; ++index)
+        ticks.append(double(index) * step);
+    return ticks;
+}
+
 QList<double> linearTicks(double low, double high, int wanted, double smallestStep)
 {
     const double rough = std::max((high - low) / wanted, smallestStep);
@@ -15,10 +23,7 @@ QList<double> linearTicks(double low, double high, int wanted, double smallestSt
                                   : rough <= 2 * decade ? 2
                                   : rough <= 5 * decade ? 5
                                                         : 10);
-    QList<double> ticks;
-    for (auto index = std::int64_t(std::ceil(low / step)); double(index) * step <= high; ++index)
-        ticks.append(double(index) * step);
-    return ticks;
+    return multiplesOf(step, low, high);
 }
 
 QList<double> logarithmicTicks(double low, double high, int wanted)
@@ -40,6 +45,10 @@ QList<double> logarithmicTicks(double low, double high, int wanted)
 
 QList<double> ticksOf(const PlotAxis& axis, double low, double high, int wanted)
 {
+    if (axis.unit == Unit::Bytes && !axis.isLogarithmic) {
+        const double step = std::exp2(std::ceil(std::log2(std::max((high - low) / wanted, 1.0))));
+        return multiplesOf(step, low, high);
+    }
     const bool isWhole = axis.unit == Unit::Count || axis.unit == Unit::Nanoseconds;
     if (!axis.isLogarithmic)
         return linearTicks(low, high, wanted, isWhole ? 1 : 1e-9);

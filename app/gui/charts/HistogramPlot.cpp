@@ -63,6 +63,8 @@ Plot histogramPlot(const Snapshot& data, const Selection& selection, const PlotO
     const std::string kind = role == Role::Zones ? "zone" : role == Role::Frames ? "frame" : "request";
     Selection apartFromName = selection;
     apartFromName.zone.reset();
+    if (role == Role::Requests)
+        apartFromName.threads.clear();
     plot.title += " of " + toLine(data.name(spans->name));
     plot.scope =
         toLine(countOf(spans->distribution.count(), kind) + ", " + describeScope(data, apartFromName));

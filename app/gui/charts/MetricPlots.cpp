@@ -2,6 +2,8 @@
 #include "app/gui/charts/Plot.h"
 #include "core/analyses/MetricTables.h"
 #include "core/analyses/Scope.h"
+#include "core/operators/ControlHistory.h"
+#include "core/operators/Ranges.h"
 #include "core/operators/RequestStatistics.h"
 
 namespace dwell {
@@ -107,6 +109,23 @@ void addLevels(Plot& plot, const Snapshot& data, const Selection& selection, con
     }
 }
 
+// A bar during which the node was switched off has no true rate.
+void markPauses(Plot& plot, const Snapshot& data, NameId node)
+{
+    for (const Pause& pause : pausesIn(data, {plot.edges.front(), plot.edges.back()})) {
+        if (pause.sampling == 0 &&
+            ControlState{.off = {pause.target}}.isOff({ControlTarget::Node, data.name(node)}))
+            plot.unknown.push_back(pause.range);
+    }
+    plot.unknown = unite(std::move(plot.unknown));
+    for (std::size_t bar = 0; bar < plot.barCount(); ++bar) {
+        if (coveredLength(plot.unknown, {plot.edges[bar], plot.edges[bar + 1]}) > 0)
+            std::ranges::fill(std::span{plot.table.rows[bar].cells}.subspan(2), Cell{});
+    }
+    if (!plot.unknown.empty())
+        plot.scope += "; hatched where switched off";
+}
+
 QString describeValues(std::optional<std::int64_t> first, std::optional<std::int64_t> last)
 {
     if (!first || !last)
@@ -161,6 +180,7 @@ Plot ratePlot(const Snapshot& data, const Selection& selection, const PlotOption
         addLevels(plot, data, selection, node, stop);
     else
         addRates(plot, data, selection, rows, showsCalls, stop);
+    markPauses(plot, data, node.node);
     return plot;
 }
 
@@ -204,6 +224,7 @@ Plot stepsPlot(const Snapshot& data, const Selection& selection, const PlotOptio
 {
     Selection named = selection;
     named.durations.reset();
+    named.threads.clear(); // requests belong to no thread
     Plot plot = plotAbout(data, named, "Steps", "No request ended in this selection.");
     plot.table.columns = {{"requests", "Requests", Unit::None, true}, {"count", "Count", Unit::Count}};
     const std::vector<SpanStatistics> names = wholeRequestStatistics(data, named, stop);

@@ -45,7 +45,8 @@ struct Plot {
     PlotAxis valueAxis;
     std::optional<double> valueLimit; // the tallest bar otherwise
     std::vector<PlotSeries> series;
-    std::vector<PlotMark> marks; // ascending
+    std::vector<PlotMark> marks;    // ascending
+    std::vector<TimeRange> unknown; // hatched over the whole height
 
     Table table; // a row per bar
 

@@ -133,6 +133,8 @@ private:
     QCPRange keysOf(std::size_t bar) const;
     void styleAxis(QCPAxis& axis, const PlotAxis& description, int tickCount);
     void addSeries(std::size_t firstBar, std::size_t lastBar);
+    void wrapLegend(int width);
+    QRect areaOf(TimeRange stretch) const;
     void paintShade(QPainter& painter) const;
     void paintMarks(QPainter& painter) const;
 
@@ -165,6 +167,8 @@ PlotCanvas::PlotCanvas() : m_bottomTitle{new QCPTextElement{this}}
     legend->setColumnSpacing(14);
 
     new Overlay{this, [this](QPainter& painter) {
+                    for (const TimeRange stretch : plot.unknown)
+                        painter.fillRect(areaOf(stretch), m_theme.hatch());
                     paintShade(painter);
                     paintMarks(painter);
                 }};
@@ -222,6 +226,7 @@ void PlotCanvas::build(const Theme& theme, QSize size, int firstRow)
     if (plot.isEmpty())
         return;
 
+    wrapLegend(size.width() - fontMetrics().horizontalAdvance(m_bottomTitle->text()) - 16);
     if (!hasRows()) {
         xAxis->setRange(keyOf(plot.edges.front()), keyOf(plot.edges.back()));
         addSeries(0, plot.barCount());
@@ -238,6 +243,19 @@ void PlotCanvas::build(const Theme& theme, QSize size, int firstRow)
     // A few rows keep a sensible thickness, and leave the rest of the height empty.
     yAxis->setRange(firstRow - 0.5, firstRow - 0.5 + std::max(shown, rowsThatFit(size.height()) / 2));
     addSeries(firstRow, firstRow + shown);
+}
+
+void PlotCanvas::wrapLegend(int width)
+{
+    constexpr int IconAndSpacing = 32;
+    int total = 0;
+    int widest = 1;
+    for (const PlotSeries& series : plot.series) {
+        const int needed = fontMetrics().horizontalAdvance(series.name) + IconAndSpacing;
+        total += needed;
+        widest = std::max(widest, needed);
+    }
+    legend->setWrap(total <= width ? 0 : std::max(width / widest, 1));
 }
 
 void PlotCanvas::addSeries(std::size_t firstBar, std::size_t lastBar)
@@ -264,6 +282,14 @@ void PlotCanvas::addSeries(std::size_t firstBar, std::size_t lastBar)
     valueAxis()->setRange(base, plot.valueLimit.value_or(tallest > 0 ? roomy : 1));
 }
 
+QRect PlotCanvas::areaOf(TimeRange stretch) const
+{
+    QRect box = axisRect()->rect();
+    box.setLeft(qRound(xAxis->coordToPixel(keyOf(stretch.begin))));
+    box.setRight(qRound(xAxis->coordToPixel(keyOf(stretch.end))));
+    return box;
+}
+
 void PlotCanvas::paintShade(QPainter& painter) const
 {
     if (!shaded || plot.edges.empty())
@@ -271,9 +297,7 @@ void PlotCanvas::paintShade(QPainter& painter) const
     const TimeRange stretch = shaded->clippedTo({plot.edges.front(), plot.edges.back()});
     if (stretch.isEmpty())
         return;
-    QRect box = axisRect()->rect();
-    box.setLeft(qRound(xAxis->coordToPixel(keyOf(stretch.begin))));
-    box.setRight(qRound(xAxis->coordToPixel(keyOf(stretch.end))));
+    const QRect box = areaOf(stretch);
     QColor veil = m_theme.accent;
     veil.setAlpha(44);
     painter.fillRect(box, veil);

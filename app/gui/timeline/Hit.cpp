@@ -2,6 +2,7 @@
 
 #include "core/analyses/Scope.h"
 #include "core/model/Requests.h"
+#include "core/operators/ControlHistory.h"
 #include "core/operators/RequestStatistics.h"
 
 #include <fmt/core.h>
@@ -138,6 +139,13 @@ std::optional<Hit> lossAt(const Snapshot& data, const RowLayout& layout, TimeRan
                        .section = layout.section.id,
                        .range = gap.range,
                        .text = describeLoss(gap)};
+    }
+    for (const Pause& pause : pausesIn(data, AllTime)) {
+        if (times.overlaps(pause.range) && affects(data, pause, *layout.row.track))
+            return Hit{.kind = Hit::Loss,
+                       .section = layout.section.id,
+                       .range = pause.range,
+                       .text = "Switched off: " + describe(pause.target)};
     }
     return std::nullopt;
 }

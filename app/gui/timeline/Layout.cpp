@@ -2,6 +2,8 @@
 
 #include "core/base/Parallel.h"
 #include "core/model/PlotUnits.h"
+#include "core/operators/ControlHistory.h"
+
 #include "core/operators/Rate.h"
 #include "core/operators/RequestStatistics.h"
 #include "core/operators/SpanSearch.h"
@@ -219,14 +221,22 @@ void layOutRate(RowLayout& layout, const Snapshot& data, const Viewport& viewpor
             role == Role::ProcessCpu ? std::max(std::ceil(layout.ceiling / 100 - 0.1), 1.0) * 100 : 100;
 }
 
-std::vector<Run> lostRuns(const Snapshot& data, std::span<const Gap> gaps, TrackId track,
-                          const Viewport& viewport)
+std::vector<Run> lostRuns(const Snapshot& data, std::span<const Gap> gaps, std::span<const Pause> pauses,
+                          TrackId track, const Viewport& viewport)
 {
+    std::vector<TimeRange> ranges;
+    const auto gather = [&](const auto& causes) {
+        for (const auto& cause : causes) {
+            if (affects(data, cause, track))
+                ranges.push_back(cause.range);
+        }
+    };
+    gather(gaps);
+    gather(pauses);
+    std::ranges::sort(ranges, {}, &TimeRange::begin);
     std::vector<Run> runs;
-    for (const Gap& gap : gaps) {
-        if (!affects(data, gap, track))
-            continue;
-        const Run run = viewport.runOf(gap.range);
+    for (const TimeRange range : ranges) {
+        const Run run = viewport.runOf(range);
         if (!runs.empty() && run.left <= runs.back().right)
             runs.back().right = std::max(runs.back().right, run.right);
         else
@@ -250,7 +260,7 @@ std::vector<RowLayout> layOut(const Snapshot& data, const Rows& rows, std::span<
     std::vector<Gap> gaps;
     std::ranges::copy_if(data.catalog().gaps, std::back_inserter(gaps),
                          [&](const Gap& gap) { return viewport.range.overlaps(gap.range); });
-    std::ranges::sort(gaps, {}, [](const Gap& gap) { return gap.range.begin; });
+    const std::vector<Pause> pauses = pausesIn(data, viewport.range);
 
     std::vector<RowLayout> layouts(visible.size());
     parallelFor(visible.size(), [&](std::size_t index, std::size_t) {
@@ -259,7 +269,7 @@ std::vector<RowLayout> layOut(const Snapshot& data, const Rows& rows, std::span<
         layout.section = rows.sections[layout.row.section];
         layout.alive = viewport.runOf(lifetimeOf(data, layout.section.id));
         if (layout.row.track)
-            layout.lost = lostRuns(data, gaps, *layout.row.track, viewport);
+            layout.lost = lostRuns(data, gaps, pauses, *layout.row.track, viewport);
         switch (layout.row.kind) {
         case RowKind::Spans:
             layOutEvents(layout, data, viewport, scale);
@@ -279,14 +289,16 @@ std::vector<RowLayout> layOut(const Snapshot& data, const Rows& rows, std::span<
     return layouts;
 }
 
-bool hasPolledStates(const Snapshot& data, ThreadId thread)
+bool affects(const Snapshot& data, const Pause& pause, TrackId track)
 {
-    const auto has = [&](Shape shape) {
-        return std::ranges::any_of(data.tracksOf(thread), [&](TrackId id) {
-            return data.track(id).role == Role::Running && data.track(id).shape == shape;
-        });
-    };
-    return has(Shape::Amounts) && !has(Shape::Spans);
+    const Track& affected = data.track(track);
+    if (pause.sampling != 0 || affected.source != Source::Probe)
+        return false;
+    if (pause.target.scope == ControlTarget::Zone)
+        return affected.role == Role::Zones && pause.target.name.empty();
+    return pause.target.scope == ControlTarget::Everything ||
+           ((affected.role == Role::Requests || affected.role == Role::RequestSteps) &&
+            (pause.target.name.empty() || pause.target.name == data.name(affected.name)));
 }
 
 bool affects(const Snapshot& data, const Gap& gap, TrackId track)

@@ -5,6 +5,10 @@
 
 #include <stop_token>
 
+namespace dwell {
+struct Pause;
+}
+
 namespace dwell::timeline {
 
 // One event, or several that are too small to tell apart. The boxes of a row are in order and disjoint.
@@ -69,9 +73,11 @@ std::vector<RowLayout> layOut(const Snapshot& data, const Rows& rows, std::span<
                               const Viewport& viewport, double scale);
 
 // Whether the thread's states come from polling alone, which tells how much and not when.
-bool hasPolledStates(const Snapshot& data, ThreadId thread);
+
 // Whether the track's events may be among those that the gap lost.
 bool affects(const Snapshot& data, const Gap& gap, TrackId track);
+// Whether all of the track was switched off.
+bool affects(const Snapshot& data, const Pause& pause, TrackId track);
 
 // Where the spans that a selection picks lie, for some lanes.
 using Picks = std::map<LaneId, std::vector<TimeRange>>;

@@ -32,6 +32,9 @@ private:
     QWidget* makeSlowest(std::string_view analysis, std::vector<std::string_view> hiddenColumns);
     QWidget* makeRequestPanels();
     TablePanel& list() const { return *static_cast<TablePanel*>(m_lists->currentWidget()); }
+    List listOf(NameId name) const;
+    bool isListed(std::optional<NameId> name) const;
+    bool showsAnotherName() const;
     std::optional<NameId> shownName() const;
     std::optional<Selection> focusOnShownName(Selection selection) const;
     void followSnapshot();
@@ -89,7 +92,10 @@ void LatencyView::addList(std::string_view analysis, const QString& title)
 {
     auto* panel = new TablePanel{m_session, analysis, title};
     const bool choosesTag = m_lists->count() == ByTag;
-    panel->setFocusOfSelection([choosesTag](Selection selection) {
+    const bool hasThreads = m_lists->count() != Requests;
+    panel->setFocusOfSelection([choosesTag, hasThreads](Selection selection) {
+        if (!hasThreads)
+            selection.threads.clear();
         selection.zone.reset();
         selection.durations.reset();
         if (choosesTag)
@@ -182,10 +188,32 @@ QWidget* LatencyView::makeSlowest(std::string_view analysis, std::vector<std::st
     return slowest;
 }
 
+List LatencyView::listOf(NameId name) const
+{
+    const Snapshot& snapshot = *m_session.snapshot();
+    const auto isNamed = [&](TrackId track) { return snapshot.track(track).name == name; };
+    const auto isNameOf = [&](Role role) { return std::ranges::any_of(snapshot.tracksWith(role), isNamed); };
+    return isNameOf(Role::Frames) ? Frames : isNameOf(Role::Requests) ? Requests : Zones;
+}
+
+bool LatencyView::isListed(std::optional<NameId> name) const
+{
+    return std::ranges::any_of(list().table().rows,
+                               [&](const Row& row) { return row.evidence.zone == name; });
+}
+
+// Whether the selected name is of another kind than the list, like a zone beside the requests.
+bool LatencyView::showsAnotherName() const
+{
+    const std::optional<NameId> name = m_session.selection().zone;
+    const int shown = m_lists->currentIndex();
+    return name && !isListed(name) && listOf(*name) != (shown < Frames ? int{Zones} : shown);
+}
+
 // The selected name, or else the one with the most time in the list.
 std::optional<NameId> LatencyView::shownName() const
 {
-    if (m_session.selection().zone || list().table().rows.empty())
+    if ((m_session.selection().zone && !showsAnotherName()) || list().table().rows.empty())
         return m_session.selection().zone;
     return list().table().rows.front().evidence.zone;
 }
@@ -193,6 +221,8 @@ std::optional<NameId> LatencyView::shownName() const
 std::optional<Selection> LatencyView::focusOnShownName(Selection selection) const
 {
     selection.zone = shownName();
+    if (showsAnotherName())
+        selection.durations.reset();
     const bool hasListAnswered = !list().table().columns.empty();
     return selection.zone || hasListAnswered ? std::optional{selection} : std::nullopt;
 }
@@ -214,43 +244,39 @@ void LatencyView::turnToChosenName()
     if (!m_isLookingForName || !list().isCurrent())
         return;
     m_isLookingForName = false;
-    const Snapshot& snapshot = *m_session.snapshot();
-    const std::optional<NameId> name = m_session.selection().zone;
-    const auto isNamed = [&](TrackId track) { return snapshot.track(track).name == name; };
-    const auto isNameOf = [&](Role role) { return std::ranges::any_of(snapshot.tracksWith(role), isNamed); };
-    const auto isListed = [&](const Row& row) { return row.evidence.zone == name; };
-    if (name && std::ranges::none_of(list().table().rows, isListed))
-        m_lists->setCurrentIndex(isNameOf(Role::Frames)     ? Frames
-                                 : isNameOf(Role::Requests) ? Requests
-                                                            : Zones);
+    if (const std::optional<NameId> name = m_session.selection().zone; name && !isListed(name))
+        m_lists->setCurrentIndex(listOf(*name));
 }
 
 void LatencyView::followChoice()
 {
-    const bool isListed = std::ranges::any_of(
-        list().table().rows, [this](const Row& row) { return row.evidence.zone == shownName(); });
     const int shown = m_lists->currentIndex();
     const Role role = shown == Frames ? Role::Frames : shown == Requests ? Role::Requests : Role::Zones;
-    m_histogram->setOptions({m_histogram->options().binning,
-                             isListed && role != Role::Zones ? std::optional{role} : std::nullopt});
+    m_histogram->setOptions({m_histogram->options().binning, isListed(shownName()) && role != Role::Zones
+                                                                 ? std::optional{role}
+                                                                 : std::nullopt});
     m_histogram->refresh();
     m_beside->setCurrentIndex(role == Role::Requests ? 1 : 0);
     for (auto* panel : m_beside->findChildren<dwell::Panel*>())
         panel->refresh();
 
-    const std::optional<NameId> name = role == Role::Frames ? std::nullopt : m_session.selection().zone;
+    const std::optional<NameId> name =
+        role == Role::Frames || showsAnotherName() ? std::nullopt : m_session.selection().zone;
     m_controls->setTarget(name
                               ? ControlTarget{role == Role::Zones ? ControlTarget::Zone : ControlTarget::Node,
                                               m_session.snapshot()->name(*name)}
                               : ControlTarget{});
 
-    const std::optional<TimeRange> durations = m_session.selection().durations;
+    const std::optional<TimeRange> durations =
+        showsAnotherName() ? std::nullopt : m_session.selection().durations;
     const Plot& plot = m_histogram->plotWidget().plot();
     m_histogram->plotWidget().setMarked(durations);
     m_show->setVisible(durations && !plot.isEmpty());
-    m_hint->setText(plot.isEmpty() ? ""
-                    : durations    ? "The marked durations are selected in every view."
-                                   : "Drag over the tail to select the slow ones.");
+    m_hint->setText(plot.isEmpty()      ? ""
+                    : durations         ? "The marked durations are selected in every view."
+                    : shown == ByParent ? "Under every parent. Drag over the tail to select the slow ones."
+                    : shown == Requests ? "Whole requests. Drag over the tail to select the slow ones."
+                                        : "Drag over the tail to select the slow ones.");
 }
 
 void LatencyView::chooseBins(std::size_t first, std::size_t last)

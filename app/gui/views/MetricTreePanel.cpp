@@ -18,6 +18,9 @@
 namespace dwell {
 namespace {
 
+// The last columns are for CSV alone.
+constexpr int HiddenColumns = 4;
+
 struct Figure {
     Column column; // without a unit, it has its row's
     bool isCumulative;
@@ -84,6 +87,7 @@ struct MetricTreePanel::Answer {
     std::vector<Unit> units;
     std::vector<TreeLine> lines;
     TimeRange period;
+    Nanos origin = 0;
     Nanos periodLength = DefaultPeriod;
     QString scope;
 
@@ -104,14 +108,20 @@ struct MetricTreePanel::Answer {
             const PeriodFigures& source = figure.isCumulative ? report.cumulative : report.period;
             row.cells.push_back(hasFigures ? cellOf(source.*line.table, line.row, figure.sources) : Cell{});
         }
+        Cell& rate = row.cells[table.columnOf("period_per_second")];
+        if (const auto calls = numberIn(row.cells[table.columnOf("period_count")]); calls && rate == Cell{})
+            rate = *calls * Second / double(period.length());
         row.cells.push_back(line.isOff          ? Cell{"off"}
                             : line.sampling > 1 ? Cell{"1 in " + formatCount(line.sampling)}
                                                 : Cell{});
-        row.cells.emplace_back(std::int64_t{line.depth});
+        const auto [unit, unitName] = kind == "zone" || kind == "request"
+                                          ? std::pair{Unit::Nanoseconds, Cell{"ns"}}
+                                      : kind == "throughput" ? std::pair{Unit::Bytes, Cell{"bytes"}}
+                                                             : std::pair{Unit::Count, Cell{}};
+        row.cells.insert(row.cells.end(),
+                         {std::int64_t{line.depth}, unitName, period.begin - origin, period.end - origin});
         table.rows.push_back(std::move(row));
-        units.push_back(kind == "zone" || kind == "request" ? Unit::Nanoseconds
-                        : kind == "throughput"              ? Unit::Bytes
-                                                            : Unit::Count);
+        units.push_back(unit);
         lines.push_back(line);
     }
 };
@@ -169,7 +179,8 @@ MetricTreePanel::MetricTreePanel(SessionModel& session)
         }
         m_view->header()->resizeSections(QHeaderView::ResizeToContents);
         m_view->header()->setSectionResizeMode(0, QHeaderView::Stretch);
-        m_view->hideColumn(m_model.columnCount() - 1);
+        for (int hidden = 1; hidden <= HiddenColumns; ++hidden)
+            m_view->hideColumn(m_model.columnCount() - hidden);
     });
 }
 
@@ -211,11 +222,16 @@ Panel::Work MetricTreePanel::work()
 {
     return [this, totals = m_totals, byThread = m_byThread->isChecked()](
                const Snapshot& snapshot, const Selection& selection, std::stop_token stop) -> Presentation {
-        Answer answer{.period = periodOf(snapshot, selection)};
+        Answer answer{.period = periodOf(snapshot, selection), .origin = snapshot.range().begin};
         answer.table.columns = {{"name", "\nName", Unit::None, true}, {"type", "\nType"}};
         for (const Figure& figure : figures())
             answer.table.columns.push_back(figure.column);
-        answer.table.columns.insert(answer.table.columns.end(), {{"state", "\nState"}, {"depth", "Depth"}});
+        answer.table.columns.insert(answer.table.columns.end(),
+                                    {{"state", "\nState"},
+                                     {"depth", "Depth"},
+                                     {"unit", "Unit"},
+                                     {"period_from_ns", "From", Unit::Nanoseconds},
+                                     {"period_to_ns", "To", Unit::Nanoseconds}});
         answer.scope = toLine("period: " + describeScope(snapshot, {answer.period, selection.threads}));
         if (!answer.period.isEmpty()) {
             const std::lock_guard lock{totals->mutex};
@@ -252,7 +268,7 @@ void MetricTreePanel::present(Answer answer)
     m_lines = std::move(answer.lines);
     m_model.setTable(std::move(answer.table), std::move(answer.units));
     // Columns only grow, so that live figures do not make them jump.
-    for (int column = 1; column + 1 < m_model.columnCount(); ++column) {
+    for (int column = 1; column + HiddenColumns < m_model.columnCount(); ++column) {
         const int needed = static_cast<QAbstractItemView*>(m_view)->sizeHintForColumn(column) + 10;
         m_view->setColumnWidth(column, std::max(m_view->columnWidth(column), needed));
     }

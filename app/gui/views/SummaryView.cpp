@@ -158,8 +158,12 @@ QTabWidget* makeDetails(SessionModel& session)
         tabs->addTab(panel, title);
         return panel;
     };
-    add("processes", "Processes");
-    add("cpus", "CPUs");
+    add("processes", "Processes")->setFocusOfSelection([](const Selection& selection) {
+        return Selection{selection.range, selection.threads};
+    });
+    add("cpus", "CPUs")->setFocusOfSelection([](const Selection& selection) {
+        return Selection{selection.range};
+    });
     add("plots", "Plots");
     add("messages", "Messages")->setRowAction([&session](const Row& row) {
         session.showRange(*row.evidence.range);

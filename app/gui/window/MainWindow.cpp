@@ -135,14 +135,17 @@ void MainWindow::addPage(std::unique_ptr<OpenSession> owned)
         connect(page->timeline(), &TimelineView::message, this,
                 [this](const QString& text) { statusBar()->showMessage(text, 8000); });
     });
-    connect(session, &OpenSession::failed, this, [this, page](const QString& message) {
-        const std::optional<RecordRequest> request = page->session().request();
-        removePage(page);
-        if (!request)
-            return showError(this, "Cannot Open", message);
-        showPage(m_start);
-        m_start->showFailure(*request, message);
-    });
+    connect(session, &OpenSession::failed, this,
+            [this, page, before = QPointer{m_pages->currentWidget()}](const QString& message) {
+                const std::optional<RecordRequest> request = page->session().request();
+                if (page == currentPage() && m_pages->indexOf(before) >= 0)
+                    showPage(before);
+                removePage(page);
+                if (!request)
+                    return showError(this, "Cannot Open", message);
+                showPage(m_start);
+                m_start->showFailure(*request, message);
+            });
     connect(session, &OpenSession::saved, this,
             [this](const QString& path) { statusBar()->showMessage("Saved " + path, 8000); });
     connect(session, &OpenSession::savingFailed, this,

@@ -80,7 +80,8 @@ private slots:
         QTest::newRow("range") << QStringList{"histogram", "--from", "0.6s", "--to", "800ms"} << "max 700 µs";
         QTest::newRow("thread") << QStringList{"histogram", "--thread", "101"} << "Durations of " + m_odd;
         QTest::newRow("frame") << QStringList{"histogram", "--zone", "slot", "--linear"} << "100 frames";
-        QTest::newRow("unknown zone") << QStringList{"histogram", "--zone", "absent"} << "No zone or frame";
+        QTest::newRow("unknown zone")
+            << QStringList{"histogram", "--zone", "absent"} << "No zone, frame or request";
         QTest::newRow("unknown thread") << QStringList{"threads", "--thread", "absent"} << "Nothing matches";
         QTest::newRow("too late") << QStringList{"utilization", "--from", "5s"}
                                   << "Nothing has been recorded";

@@ -5,6 +5,7 @@
 #include "app/gui/widgets/Widgets.h"
 #include "core/builders/MetricBuilder.h"
 #include "core/builders/RequestBuilder.h"
+#include "core/model/Controls.h"
 #include "tests/gui/window/Desk.h"
 #include "tests/support/Errors.h"
 #include "tests/support/SessionFixture.h"
@@ -117,6 +118,22 @@ private slots:
         const Plot& steps = plotIn(desk, "request-steps");
         QCOMPARE(steps.series.at(1).name, "device");
         QCOMPARE(steps.series.at(1).values.at(0), (19 + 40) / 20.0 * Millisecond);
+    }
+
+    void aPauseIsHatchedAndHasNoRate()
+    {
+        SessionFixture session;
+        SessionBuilder& builder = session.builder();
+        MetricBuilder metrics{builder, session.addThread("main")};
+        metrics.add({builder.intern("disk"), builder.intern("write"), MetricType::Throughput}, {1, 8, 8, 8});
+        metrics.flush(0);
+        builder.lane(session.track(Role::Controls, Shape::Marks))
+            .appendWithFields({Second / 2, Second / 2, builder.intern("disk")},
+                              {ControlChange::Switch, ControlTarget::Node, 1});
+        const Plot plot = ratePlot(*session.finish(Second), {}, {}, {});
+        QVERIFY((plot.unknown == std::vector<TimeRange>{{Second / 2, Second}}));
+        QCOMPARE(plot.table.rows.at(4).cells.back(), Cell{0.0});
+        QCOMPARE(plot.table.rows.at(5).cells.back(), Cell{});
     }
 
     void theSlowestRequestIsFoundOnTheTimeline()
