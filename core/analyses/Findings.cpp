@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <csignal>
+
 namespace dwell {
 namespace {
 
@@ -75,7 +77,11 @@ void describeRun(Table& findings, const Snapshot& data, const Table& summary)
             fmt::format(" and {:.2f} at the peak, of {}", row.number("peak_cores_used"), row.text("cores"));
     add(findings, "summary", sentence + ".", row.evidence());
     if (const int status = data.info().exitCode.value_or(0); status != 0)
-        add(findings, "summary", fmt::format("The program ended with status {}.", status), row.evidence());
+        add(findings, "summary",
+            fmt::format("The program ended with status {}{}.", status,
+                        status == 128 + SIGTERM ? ", that of SIGTERM, which is also how Dwell stops a program"
+                                                : ""),
+            row.evidence());
 }
 
 void describeThreads(Table& findings, const Snapshot& data, const Table& threads)

@@ -47,10 +47,12 @@ Table tableWithNotes(Table table, const Snapshot& data, const Selection& selecti
 {
     if (const TimeRange range = metricRange(data, selection);
         !data.tracksWith(Role::Metrics).empty() && range != selection.rangeOrAll().clippedTo(data.range())) {
-        table.notes.push_back(fmt::format("Metrics are kept in steps of {}, so this covers {} from {}.",
-                                          formatDuration(MetricInterval),
-                                          formatDuration(double(range.length())),
-                                          formatDuration(double(range.begin - data.range().begin))));
+        const std::string covered =
+            range.isEmpty() ? "and none starts in this range"
+                            : fmt::format("so this covers {} from {}", formatDuration(double(range.length())),
+                                          formatDuration(double(range.begin - data.range().begin)));
+        table.notes.push_back(
+            fmt::format("Metrics are kept in steps of {}, {}.", formatDuration(MetricInterval), covered));
     }
     addNotes(table, data, selection, Role::Metrics, absence);
     return table;

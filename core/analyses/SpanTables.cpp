@@ -86,7 +86,8 @@ Table framesTable(const Snapshot& data, const Selection& selection, std::stop_to
         addDurationCells(row, frames.distribution, frames.totalTime);
     }
     addNotes(table, data, selection, Role::Frames,
-             "This program has no frames. Call DWELL_FRAME(\"name\") once per iteration.");
+             "This program has no frames. A frame lasts from one DWELL_FRAME(\"name\") to the next, so call "
+             "it once per iteration.");
     return table;
 }
 

@@ -108,11 +108,13 @@ TimelineChart::TimelineChart(Canvas& canvas)
 void TimelineChart::fitHeight(int tallest)
 {
     const Look look = paperLook(1);
-    const Rows rows = rowsFor(look);
+    // Rows are fractions of a line, which a sharper image rounds less.
+    constexpr int Finer = 8;
+    const Rows rows = rowsOf(*m_data, m_folds, look.line * Finer, m_shown);
     const int axis = plotOf(m_size, m_namesWidth, look).top();
     int height = look.line;
     for (std::size_t index = m_firstRow; index < rows.rows.size(); ++index) {
-        const int needed = rows.rows[index].bottom() - rows.rows[m_firstRow].top;
+        const int needed = (rows.rows[index].bottom() - rows.rows[m_firstRow].top + Finer - 1) / Finer;
         if (axis + needed > tallest)
             break;
         height = needed;
