@@ -3,7 +3,7 @@
 #include "app/cli/ReportCommand.h"
 #include "collectors/control/ProcessControl.h"
 #include "core/base/Error.h"
-#include "core/base/Text.h"
+#include "core/base/Remarks.h"
 
 #include <fmt/core.h>
 
@@ -87,7 +87,7 @@ void runControl(const ControlOptions& options)
     const auto forEach = [](std::span<const std::string> words, auto act) {
         for (const ControlTarget& target : targetsIn(words)) {
             if (const std::string remark = act(target); !remark.empty())
-                fmt::print(stderr, "dwell: {}\n", toPrintable(remark));
+                printRemark(remark);
         }
     };
     const std::string& verb = options.words.front();

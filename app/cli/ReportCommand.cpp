@@ -3,6 +3,7 @@
 #include "collectors/recorder/Readiness.h"
 #include "core/analyses/Analyses.h"
 #include "core/base/Error.h"
+#include "core/base/Remarks.h"
 #include "core/base/Text.h"
 #include "core/model/Keys.h"
 #include "storage/export/TableFormats.h"
@@ -76,7 +77,7 @@ void printTable(const Table& table, const std::string& format)
     // CSV has no place for notes, and a loss must not go unsaid.
     if (format == "csv") {
         for (const std::string& note : table.notes)
-            fmt::print(stderr, "dwell: {}\n", toPrintable(note));
+            printRemark(note);
     }
 }
 

@@ -115,28 +115,30 @@ void WatchView::setPeriod(Nanos period)
     });
 }
 
-void WatchView::setOn(bool isOn)
+template <typename Command>
+void WatchView::controlTargets(std::string_view verb, Command command)
 {
     const std::vector<ControlTarget>& targets = m_lines[m_cursor]->targets;
     const std::string subject = targets.size() == 1 ? describe(targets.front()) : m_lines[m_cursor]->label;
-    control(fmt::format("Switched {} {}.", isOn ? "on" : "off", subject), [&](ProcessControl& process) {
+    control(fmt::format("{} {}.", verb, subject), [&](ProcessControl& process) {
         std::string remark;
         for (const ControlTarget& target : targets)
-            remark = process.setOn(target, isOn);
+            remark = command(process, target);
         return remark;
     });
 }
 
+void WatchView::setOn(bool isOn)
+{
+    controlTargets(
+        isOn ? "Switched on" : "Switched off",
+        [isOn](ProcessControl& process, const ControlTarget& target) { return process.setOn(target, isOn); });
+}
+
 void WatchView::reset()
 {
-    const std::vector<ControlTarget>& targets = m_lines[m_cursor]->targets;
-    const std::string subject = targets.size() == 1 ? describe(targets.front()) : m_lines[m_cursor]->label;
-    control(fmt::format("Reset {}.", subject), [&](ProcessControl& process) {
-        std::string remark;
-        for (const ControlTarget& target : targets)
-            remark = process.reset(target);
-        return remark;
-    });
+    controlTargets(
+        "Reset", [](ProcessControl& process, const ControlTarget& target) { return process.reset(target); });
 }
 
 std::string WatchView::title() const

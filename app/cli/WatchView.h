@@ -39,6 +39,9 @@ private:
     void layOut(const std::string& cursorKey);
     template <typename Command>
     void control(const std::string& done, Command command);
+    // The same for each target of the line under the cursor.
+    template <typename Command>
+    void controlTargets(std::string_view verb, Command command);
 
     WatchFeed& m_feed;
     Threads m_threads;

@@ -7,7 +7,7 @@
 #include "app/cli/WindowCommands.h"
 #include "core/base/Error.h"
 #include "core/base/Installation.h"
-#include "core/base/Text.h"
+#include "core/base/Remarks.h"
 
 #include <CLI/CLI.hpp>
 
@@ -276,7 +276,7 @@ int main(int argc, char** argv)
     try {
         return dwell::run(argc, argv);
     } catch (const std::exception& error) {
-        std::fprintf(stderr, "dwell: %s\n", dwell::toPrintable(error.what()).c_str());
+        dwell::printRemark(error.what());
         return argc > 1 && std::string_view{argv[1]} == "record" ? dwell::RecordFailure
                                                                  : dwell::GeneralFailure;
     }

@@ -2,7 +2,7 @@
 #include "app/gui/window/MainWindow.h"
 #include "core/base/Error.h"
 #include "core/base/Installation.h"
-#include "core/base/Text.h"
+#include "core/base/Remarks.h"
 #include "storage/session/SessionReader.h"
 
 #include <QApplication>
@@ -14,11 +14,6 @@ namespace dwell {
 namespace {
 
 constexpr int Failure = 2;
-
-void printError(const std::exception& error)
-{
-    std::fprintf(stderr, "dwell: %s\n", toPrintable(error.what()).c_str());
-}
 
 // Qt is not shown the arguments: it would take a file named -style for an option.
 struct Application {
@@ -52,7 +47,7 @@ int showWindow(char** argv, std::span<const std::string_view> files)
         try {
             sessions.push_back(SessionReader{std::string{file}}.path());
         } catch (const Error& error) {
-            printError(error);
+            printRemark(error.what());
         }
     }
     if (sessions.empty() && !files.empty())
@@ -95,7 +90,7 @@ int main(int argc, char** argv)
     try {
         return dwell::run(argc, argv);
     } catch (const std::exception& error) {
-        dwell::printError(error);
+        dwell::printRemark(error.what());
         return dwell::Failure;
     }
 }

@@ -169,9 +169,7 @@ bool PolledProcess::readStatAndIo(bool withIo)
 void PolledProcess::readPeakMemory()
 {
     ProcFile status{procPath(m_pid, "status")};
-    const std::string_view text = status.read();
-    std::string_view field = findField(text, "VmHWM").value_or("");
-    if (const auto kibibytes = takeNumber(field))
+    if (const auto kibibytes = findNumber(status.read(), "VmHWM"))
         m_peakMemory = *kibibytes * 1024;
 }
 

@@ -24,6 +24,16 @@ void addDurationColumns(Table& table)
         table.columns.push_back({key, title, Unit::Nanoseconds});
 }
 
+std::vector<Column> requestColumns()
+{
+    Table table{{{"name", "Request", Unit::None, true},
+                 {"step", "Step", Unit::None, true},
+                 {"index", "Index", Unit::None, true}}};
+    addDurationColumns(table);
+    table.columns.push_back({"unmatched", "Unmatched", Unit::Count});
+    return std::move(table.columns);
+}
+
 void addDurationCells(Row& row, const Distribution& spans, Nanos totalTime)
 {
     row.cells.insert(row.cells.end(), {spans.count(), totalTime});

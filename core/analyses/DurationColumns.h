@@ -9,4 +9,7 @@ namespace dwell {
 void addDurationColumns(Table& table);
 void addDurationCells(Row& row, const Distribution& spans, Nanos totalTime);
 
+// All columns of a table of requests and their steps.
+std::vector<Column> requestColumns();
+
 } // namespace dwell

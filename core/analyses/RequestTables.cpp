@@ -13,12 +13,7 @@ constexpr std::string_view NoRequests =
 
 Table requestsTable(const Snapshot& data, const Selection& selection, std::stop_token stop)
 {
-    Table table;
-    table.columns = {{"name", "Request", Unit::None, true},
-                     {"step", "Step", Unit::None, true},
-                     {"index", "Index", Unit::None, true}};
-    addDurationColumns(table);
-    table.columns.push_back({"unmatched", "Unmatched", Unit::Count});
+    Table table{requestColumns()};
     for (const RequestStatistics& entry : requestStatistics(data, selection, stop)) {
         Row row{{data.name(entry.name), entry.step == NameId::None ? Cell{} : Cell{data.name(entry.step)},
                  entry.index},

@@ -275,11 +275,7 @@ void RunningTotals::tabulateMetrics(const Snapshot& data, PeriodReport& report) 
 void RunningTotals::tabulateRequests(const Snapshot& data, PeriodReport& report) const
 {
     Table& period = report.period.requests;
-    period.columns = {{"name", "Request", Unit::None, true},
-                      {"step", "Step", Unit::None, true},
-                      {"index", "Index", Unit::None, true}};
-    addDurationColumns(period);
-    period.columns.push_back({"unmatched", "Unmatched", Unit::Count});
+    period.columns = requestColumns();
     report.cumulative.requests = period;
     const auto order = [&](const RequestKey& key, const Tally<Durations>& tally) {
         const auto [name, index, step] = key;

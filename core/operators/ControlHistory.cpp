@@ -36,6 +36,11 @@ ControlState controlsAt(const Snapshot& data, Nanos time)
     return state;
 }
 
+bool Pause::silences(const ControlTarget& subject) const
+{
+    return sampling == 0 && ControlState{.off = {target}}.isOff(subject);
+}
+
 std::vector<Pause> pausesIn(const Snapshot& data, TimeRange range)
 {
     range = range.clippedTo(data.range());

@@ -16,6 +16,9 @@ struct Pause {
     ControlTarget target;
     TimeRange range;
     std::int64_t sampling = 0; // 0 if it was off, or else queues kept one call in this many
+
+    // Whether it switched this off, by name or as part of something wider.
+    bool silences(const ControlTarget& subject) const;
 };
 
 // Those that overlap the range, clipped to it, by target.

@@ -6,7 +6,7 @@
 #include "core/analyses/Caveats.h"
 #include "core/analyses/Scope.h"
 #include "core/base/Error.h"
-#include "core/base/Text.h"
+#include "core/base/Remarks.h"
 #include "storage/session/SessionReader.h"
 
 #include <QRegularExpression>
@@ -74,7 +74,7 @@ void runChartCommand(std::span<const std::string_view> arguments)
 
     std::ranges::move(caveats(*data, selection, Basis::Everything), std::back_inserter(notes));
     for (const std::string& note : notes)
-        std::fprintf(stderr, "dwell: %s\n", toPrintable(note).c_str());
+        printRemark(note);
 }
 
 } // namespace dwell

@@ -113,8 +113,7 @@ void addLevels(Plot& plot, const Snapshot& data, const Selection& selection, con
 void markPauses(Plot& plot, const Snapshot& data, NameId node)
 {
     for (const Pause& pause : pausesIn(data, {plot.edges.front(), plot.edges.back()})) {
-        if (pause.sampling == 0 &&
-            ControlState{.off = {pause.target}}.isOff({ControlTarget::Node, data.name(node)}))
+        if (pause.silences({ControlTarget::Node, data.name(node)}))
             plot.unknown.push_back(pause.range);
     }
     plot.unknown = unite(std::move(plot.unknown));

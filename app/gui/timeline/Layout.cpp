@@ -292,13 +292,10 @@ std::vector<RowLayout> layOut(const Snapshot& data, const Rows& rows, std::span<
 bool affects(const Snapshot& data, const Pause& pause, TrackId track)
 {
     const Track& affected = data.track(track);
-    if (pause.sampling != 0 || affected.source != Source::Probe)
-        return false;
-    if (pause.target.scope == ControlTarget::Zone)
-        return affected.role == Role::Zones && pause.target.name.empty();
-    return pause.target.scope == ControlTarget::Everything ||
-           ((affected.role == Role::Requests || affected.role == Role::RequestSteps) &&
-            (pause.target.name.empty() || pause.target.name == data.name(affected.name)));
+    if (affected.role == Role::Requests || affected.role == Role::RequestSteps)
+        return pause.silences({ControlTarget::Node, data.name(affected.name)});
+    return affected.source == Source::Probe &&
+           pause.silences({affected.role == Role::Zones ? ControlTarget::Zone : ControlTarget::Everything});
 }
 
 bool affects(const Snapshot& data, const Gap& gap, TrackId track)
