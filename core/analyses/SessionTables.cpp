@@ -29,6 +29,8 @@ CpuUse cpuUse(const Snapshot& data, const Selection& selection, TimeRange range,
             range = range.clippedTo({-Forever, data.lane(data.lanesOf(totals.front()).front()).total.end});
     } else {
         for (const ThreadTimes& times : threadTimes(data, selection, stop)) {
+            if (selection.picksSpans() && times.unknown > 0 && hasPolledStates(data, times.thread))
+                return {};
             if (times.isKnown)
                 use.time = use.time.value_or(0) + times.running;
         }

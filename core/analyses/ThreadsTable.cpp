@@ -52,7 +52,11 @@ Table threadsTable(const Snapshot& data, const Selection& selection, std::stop_t
 
     if (selection.picksSpans() && !all.empty())
         table.notes.emplace_back("Only the time inside the selected zones counts.");
-    if ((anyPolled || anyPolledWaits) && (selection.range || selection.picksSpans()))
+    if (anyPolled && selection.picksSpans())
+        table.notes.push_back(fmt::format("States were polled, so inside zones shorter than {} they are "
+                                          "unknown; 'dwell doctor' says how to get exact ones.",
+                                          formatDuration(ShortestPolledSpan)));
+    else if ((anyPolled || anyPolledWaits) && (selection.range || selection.picksSpans()))
         table.notes.emplace_back(
             anyPolled ? "States were polled, so figures for short stretches are estimates."
                       : "Part of the runnable time was polled, so in short stretches it is an estimate.");

@@ -113,6 +113,12 @@ public:
             add(unevennessOf(m_data, m_thread, interval, ranges));
     }
 
+    void addUnknown(Nanos length)
+    {
+        m_total += length;
+        m_unknown += length;
+    }
+
     // Polled amounts are spread evenly, so in a short range they can ask for more time than there is.
     ThreadTimes result() const
     {
@@ -161,6 +167,7 @@ ThreadTimes timesInsideSpans(const Snapshot& data, const Selection& selection, T
                              TimeRange range, const std::stop_token& stop)
 {
     const std::vector<LaneId> lanes = spanLanesOf(data, selection, thread);
+    const Nanos shortest = hasPolledStates(data, thread) ? ShortestPolledSpan : 0;
     Tally tally{data, thread};
     // A window ends where its densest lane has had a bounded number of spans, which keeps memory flat.
     for (TimeRange window{range.begin, range.end}; !window.isEmpty(); window = {window.end, range.end}) {
@@ -170,11 +177,15 @@ ThreadTimes timesInsideSpans(const Snapshot& data, const Selection& selection, T
                 window.end = std::min(window.end, eventAt(data, lane, limit).start);
         }
         std::vector<TimeRange> inside;
+        std::vector<TimeRange> brief;
         for (const LaneId lane : lanes) {
             for (const TimeRange stretch : selectedStretches(data, selection, lane, window, 1, stop))
-                inside.push_back(stretch.clippedTo(window));
+                (stretch.length() < shortest ? brief : inside).push_back(stretch.clippedTo(window));
         }
-        tally.add(unite(std::move(inside)));
+        inside = unite(std::move(inside));
+        tally.add(inside);
+        for (const TimeRange stretch : unite(std::move(brief)))
+            tally.addUnknown(stretch.length() - coveredLength(inside, stretch));
     }
     return tally.result();
 }

@@ -18,6 +18,10 @@ struct ThreadTimes {
     Nanos unknown = 0;
 };
 
+// Polling says how much of an interval a thread ran, but not when, and a span is no random part of an
+// interval. So it tells nothing of the states inside a span that lasts less than several polls.
+constexpr Nanos ShortestPolledSpan = 100 * Millisecond;
+
 // Whether its states are known only as amounts, and not as exact intervals.
 bool hasPolledStates(const Snapshot& data, ThreadId thread);
 

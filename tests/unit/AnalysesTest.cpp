@@ -117,6 +117,26 @@ private slots:
         QCOMPARE(threadsTable(*data, {}, {}).cell(0, "runnable_ns"), whole(250));
     }
 
+    void pollingTellsNothingOfTheStatesInsideABriefZone()
+    {
+        SessionFixture session;
+        const ThreadId thread = session.addThread("main");
+        session.builder()
+            .lane(session.track(thread, Role::Running, Shape::Amounts))
+            .addAmount({0, Second}, Second / 4);
+        session.addZone(thread, 0, "brief", {0, Millisecond});
+        session.addZone(thread, 0, "long", {Second / 2, Second});
+        const SnapshotPtr data = session.finish(Second);
+
+        const Selection brief{.zone = data->findName("brief")};
+        const Table threads = threadsTable(*data, brief, {});
+        QCOMPARE(threads.cell(0, "sleeping_ns"), Cell{});
+        QCOMPARE(threads.cell(0, "unknown_ns"), whole(Millisecond));
+        QCOMPARE(summaryTable(*data, brief, {}).cell(0, "cpu_ns"), Cell{});
+        QCOMPARE(threadsTable(*data, {.zone = data->findName("long")}, {}).cell(0, "running_ns"),
+                 whole(Second / 8));
+    }
+
     void plotsAndMemoryFollowTheRange()
     {
         SessionFixture session;

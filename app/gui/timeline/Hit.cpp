@@ -362,6 +362,8 @@ Details describe(const Snapshot& data, const Hit& hit)
     if (isOfThread && (hit.kind == Hit::Span || hit.kind == Hit::OpenSpan || hit.kind == Hit::Mixed)) {
         details.times = threadTimesIn(data, thread, hit.range);
         details.isEstimate = hasPolledStates(data, thread);
+        if (details.isEstimate && hit.kind != Hit::Mixed && hit.range.length() < ShortestPolledSpan)
+            details.times.reset();
     }
     if (hit.kind == Hit::Sleeping) {
         const ThreadTimes times = threadTimesIn(data, thread, hit.range);
