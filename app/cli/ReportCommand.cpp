@@ -107,7 +107,7 @@ void runReport(const ReportOptions& options)
         return;
     }
     if (options.table.empty() && options.format == "text") {
-        print(overviewOf(*data, selection, std::move(notes)));
+        print(overviewOf(data->withMemo(), selection, std::move(notes)));
         return;
     }
     Table table = analysis.run(*data, selection, {});

@@ -147,8 +147,9 @@ void describeMachine(Table& findings, const Table& cpus)
 
 } // namespace
 
-Table findingsTable(const Snapshot& data, const Selection& selection, std::stop_token stop)
+Table findingsTable(const Snapshot& session, const Selection& selection, std::stop_token stop)
 {
+    const Snapshot data = session.withMemo();
     Table findings;
     findings.columns = {{"topic", "Topic", Unit::None, true}, {"finding", "Finding"}};
     // A deadline is what the user cares about most, and outliers are only one finding among others.

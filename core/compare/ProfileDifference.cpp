@@ -116,10 +116,12 @@ Profile profileOfBoth(const Sides& sides, CostKind kind, const std::stop_token& 
         std::vector<std::string> reasons;
         bool hasCosts = false;
         for (const RunOfSide& run : sides[side].runs) {
-            Profile profile = profileOf(run.data->afresh(), run.selection, kind, Grouping::Together, stop);
+            const ProfilePtr shared =
+                sharedProfileOf(run.data->afresh(), run.selection, kind, Grouping::Together, stop);
+            const Profile& profile = *shared;
             merger.add(profile, side, 1 / double(sides[side].runs.size()));
             if (profile.isEmpty()) {
-                reasons = std::move(profile.notes);
+                reasons = profile.notes;
                 continue;
             }
             if (counted.value_or(profile.counted) != profile.counted)

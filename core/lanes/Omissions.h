@@ -13,6 +13,7 @@ namespace dwell {
 class Omissions {
 public:
     void add(LaneId lane, IndexRange indexes);
+    void add(const Omissions& other);
     // An event counts once, however often it was asked for.
     std::map<LaneId, std::int64_t> counts() const;
 

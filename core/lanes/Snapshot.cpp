@@ -1,7 +1,7 @@
 #include "core/lanes/Snapshot.h"
 
 #include "core/base/Error.h"
-#include "core/lanes/Omissions.h"
+#include "core/lanes/Memo.h"
 
 namespace dwell {
 namespace {
@@ -33,6 +33,7 @@ Snapshot::Snapshot(Catalog catalog, std::shared_ptr<const LaneStore> store)
     m_contents = own;
     own->threadTracks.resize(own->catalog.threads.size());
     own->processTracks.resize(own->catalog.processes.size());
+    own->threadGaps.resize(own->catalog.threads.size() + 1);
     own->trackLanes.resize(own->catalog.tracks.size());
     own->openSpans.resize(own->catalog.lanes.size());
 
@@ -41,8 +42,10 @@ Snapshot::Snapshot(Catalog catalog, std::shared_ptr<const LaneStore> store)
         require(refersTo(each.parent, own->catalog.processes));
     for (const Thread& each : own->catalog.threads)
         require(indexOf(each.process) < own->catalog.processes.size());
-    for (const Gap& gap : own->catalog.gaps)
+    for (const Gap& gap : own->catalog.gaps) {
         require(refersTo(gap.thread, own->catalog.threads));
+        own->threadGaps[gap.thread ? indexOf(*gap.thread) + 1 : 0].push_back(gap);
+    }
 
     for (std::size_t index = 0; index < own->catalog.tracks.size(); ++index) {
         const Track& each = own->catalog.tracks[index];
@@ -52,6 +55,10 @@ Snapshot::Snapshot(Catalog catalog, std::shared_ptr<const LaneStore> store)
             own->threadTracks[indexOf(*each.thread)].push_back(TrackId(index));
         else if (each.process)
             own->processTracks[indexOf(*each.process)].push_back(TrackId(index));
+        else
+            own->machineTracks.push_back(TrackId(index));
+        own->roleTracks.resize(std::max(own->roleTracks.size(), indexOf(each.role) + 1));
+        own->roleTracks[indexOf(each.role)].push_back(TrackId(index));
     }
     for (std::size_t index = 0; index < own->catalog.lanes.size(); ++index) {
         const Lane& each = own->catalog.lanes[index];
@@ -80,6 +87,14 @@ Snapshot Snapshot::afresh() const
     return copy;
 }
 
+Snapshot Snapshot::withMemo(std::size_t budgetBytes) const
+{
+    Snapshot copy = *this;
+    if (!m_memo)
+        copy.m_memo = std::make_shared<Memo>(budgetBytes);
+    return copy;
+}
+
 const std::string& Snapshot::name(NameId id) const
 {
     return catalog().names[indexOf(id) < catalog().names.size() ? indexOf(id) : 0];
@@ -94,12 +109,8 @@ std::optional<NameId> Snapshot::findName(std::string_view text) const
 
 std::vector<TrackId> Snapshot::tracksWith(Role role) const
 {
-    std::vector<TrackId> found;
-    for (std::size_t index = 0; index < catalog().tracks.size(); ++index) {
-        if (catalog().tracks[index].role == role)
-            found.push_back(TrackId(index));
-    }
-    return found;
+    const auto& byRole = m_contents->roleTracks;
+    return indexOf(role) < byRole.size() ? byRole[indexOf(role)] : std::vector<TrackId>{};
 }
 
 TimeRange Snapshot::lifetime(ThreadId id) const

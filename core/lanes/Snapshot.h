@@ -7,6 +7,7 @@
 
 namespace dwell {
 
+class Memo;
 class Omissions;
 
 // A session as it stood at one commit. It never changes, so any thread may use it.
@@ -38,10 +39,18 @@ public:
     std::span<const TrackId> tracksOf(ThreadId id) const { return m_contents->threadTracks[indexOf(id)]; }
     // Without those of its threads.
     std::span<const TrackId> tracksOf(ProcessId id) const { return m_contents->processTracks[indexOf(id)]; }
+    // Those of no thread and no process.
+    std::span<const TrackId> machineTracks() const { return m_contents->machineTracks; }
     // Indexed by depth. A lane may be empty, and there is one for the depth of every open span.
     std::span<const LaneId> lanesOf(TrackId id) const { return m_contents->trackLanes[indexOf(id)]; }
     // In order of time.
     std::span<const Event> openSpansOf(LaneId id) const { return m_contents->openSpans[indexOf(id)]; }
+
+    // Those of this thread alone, or with none those that may concern any.
+    std::span<const Gap> gapsOf(std::optional<ThreadId> id) const
+    {
+        return m_contents->threadGaps[id ? indexOf(*id) + 1 : 0];
+    }
 
     // The part of the session in which the thread existed.
     TimeRange lifetime(ThreadId id) const;
@@ -51,18 +60,28 @@ public:
     // A cheap copy without omissions, so that one result does not report those of another.
     Snapshot afresh() const;
 
+    // A cheap copy for running several analyses, which then share their work: see Memo.h. Its copies have the
+    // same memo, and so has the result if this has one already.
+    static constexpr std::size_t MemoBytes = std::size_t{256} << 20;
+    Snapshot withMemo(std::size_t budgetBytes = MemoBytes) const;
+    Memo* memo() const { return m_memo.get(); }
+
 private:
     struct Contents {
         Catalog catalog;
         std::shared_ptr<const LaneStore> store;
         std::vector<std::vector<TrackId>> threadTracks;
         std::vector<std::vector<TrackId>> processTracks;
+        std::vector<TrackId> machineTracks;
+        std::vector<std::vector<TrackId>> roleTracks;
+        std::vector<std::vector<Gap>> threadGaps;
         std::vector<std::vector<LaneId>> trackLanes;
         std::vector<std::vector<Event>> openSpans;
     };
 
     std::shared_ptr<const Contents> m_contents;
     std::shared_ptr<Omissions> m_omissions;
+    std::shared_ptr<Memo> m_memo;
 };
 
 using SnapshotPtr = std::shared_ptr<const Snapshot>;

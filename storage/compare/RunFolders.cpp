@@ -65,8 +65,10 @@ std::vector<std::string> sessionsOf(const std::vector<std::string>& paths)
 Side openSide(const std::vector<std::string>& paths)
 {
     Side side{paths.front() + (paths.size() > 1 ? " and others" : "")};
-    for (const std::string& path : sessionsOf(paths)) {
-        SnapshotPtr data = SessionReader{path}.snapshot();
+    const std::vector<std::string> sessions = sessionsOf(paths);
+    for (const std::string& path : sessions) {
+        auto data = std::make_shared<const Snapshot>(
+            SessionReader{path}.snapshot()->withMemo(Snapshot::MemoBytes / sessions.size()));
         // A copy would pass for a run without any noise.
         const auto isCopy = [&](const RunOfSide& other) {
             return data->info().wallClockStart != 0 && other.data->info() == data->info();

@@ -6,9 +6,10 @@
 
 namespace dwell {
 
-void writeCsvFolder(const Snapshot& data, const Selection& selection, const std::string& folder,
+void writeCsvFolder(const Snapshot& session, const Selection& selection, const std::string& folder,
                     const std::stop_token& stop)
 {
+    const Snapshot data = session.withMemo();
     makeFolder(folder);
     Table caveats{{{"table", "Table"}, {"note", "Note"}}};
     for (const Analysis& analysis : analyses()) {

@@ -10,8 +10,7 @@ SnapshotPtr withEdits(const SnapshotPtr& data, std::span<const SessionModel::Edi
     Catalog catalog = data->catalog();
     for (const SessionModel::Edit& edit : edits)
         edit(catalog.info);
-    return std::make_shared<Snapshot>(std::move(catalog),
-                                      std::shared_ptr<const LaneStore>{data, &data->store()});
+    return std::make_shared<Snapshot>(Snapshot{std::move(catalog), {data, &data->store()}}.withMemo());
 }
 
 } // namespace

@@ -57,7 +57,7 @@ struct OpenSession::Reading {
 
     static Reading of(std::shared_ptr<const SessionReader> reader)
     {
-        SnapshotPtr snapshot = reader->snapshot();
+        SnapshotPtr snapshot = std::make_shared<Snapshot>(reader->snapshot()->withMemo());
         const std::int64_t size = reader->byteSize();
         return {std::move(reader), std::move(snapshot), size};
     }

@@ -131,7 +131,8 @@ Report SessionReporter::make(const std::string& name) &&
 Report reportOfSession(const SnapshotPtr& data, const Selection& selection, const std::string& name,
                        const std::stop_token& stop)
 {
-    return SessionReporter{data, selection, stop}.make(name);
+    const SnapshotPtr shared = std::make_shared<Snapshot>(data->withMemo());
+    return SessionReporter{shared, selection, stop}.make(name);
 }
 
 } // namespace dwell

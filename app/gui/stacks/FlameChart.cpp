@@ -102,8 +102,8 @@ std::unique_ptr<Chart> flameChart(const SnapshotPtr& data, const Selection& sele
                           : options.role == Role::Idle      ? CostKind::IdlenessCaused
                           : options.role == Role::LockWaits ? CostKind::WaitingCaused
                                                             : defaultCostKind(*data);
-    const auto profile = std::make_shared<const Profile>(
-        profileOf(*data, selection, kind, options.isByThread ? Grouping::ByThread : Grouping::Together, {}));
+    const ProfilePtr profile = sharedProfileOf(
+        *data, selection, kind, options.isByThread ? Grouping::ByThread : Grouping::Together, {});
     return makeFlameChart(
         {.tree = std::make_shared<ProfileTree>(profile, options.isInverted, options.isInFull),
          .selected = selection.function},

@@ -32,8 +32,7 @@ ProfileSource::Fetch ProfileSource::fetcher() const
         const ProfilePtr& last = cache->profile;
         if (cache->data != data || last->selection != selection || last->kind != options.kind ||
             last->costs.grouping != options.grouping) {
-            cache->profile = std::make_shared<const Profile>(
-                profileOf(data->afresh(), selection, options.kind, options.grouping, stop));
+            cache->profile = sharedProfileOf(data->afresh(), selection, options.kind, options.grouping, stop);
             cache->data = data;
         }
         return cache->profile;

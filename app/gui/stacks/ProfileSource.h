@@ -5,8 +5,6 @@
 
 namespace dwell {
 
-using ProfilePtr = std::shared_ptr<const Profile>;
-
 struct StackOptions {
     CostKind kind = CostKind::Cpu;
     Grouping grouping = Grouping::Together;

@@ -23,8 +23,9 @@ struct Side {
 
 } // namespace
 
-Table contrastTable(const Snapshot& data, const Selection& selection, std::stop_token stop)
+Table contrastTable(const Snapshot& session, const Selection& selection, std::stop_token stop)
 {
+    const Snapshot data = session.withMemo();
     Table table{{{"function", "Function", Unit::None, true},
                  {"module", "Module", Unit::None, true},
                  {"extra_ns", "Extra when late", Unit::Nanoseconds},

@@ -3,7 +3,7 @@
 #include "core/analyses/power/MachineCells.h"
 #include "core/base/Error.h"
 #include "core/base/Parallel.h"
-#include "core/operators/series/Combine.h"
+#include "core/operators/EachSpan.h"
 
 namespace dwell {
 namespace {

@@ -159,7 +159,8 @@ Table stacksOf(const Profile& profile, std::optional<FunctionId>, const std::sto
 Table analyse(ProfileTable* read, CostKind kind, const Snapshot& data, const Selection& selection,
               const std::stop_token& stop, std::string_view subject = {})
 {
-    const Profile profile = profileOf(data, selection, kind, Grouping::Together, stop);
+    const ProfilePtr shared = sharedProfileOf(data, selection, kind, Grouping::Together, stop);
+    const Profile& profile = *shared;
     Table table = read(profile, selection.function, stop);
     if (profile.isEmpty())
         table.notes.clear();

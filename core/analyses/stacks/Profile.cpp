@@ -3,6 +3,7 @@
 #include "core/analyses/Scope.h"
 #include "core/analyses/blame/BlameTables.h"
 #include "core/analyses/stacks/ProfileNotes.h"
+#include "core/lanes/Memo.h"
 #include "core/operators/blame/IdleBlame.h"
 #include "core/operators/blame/LockBlame.h"
 
@@ -76,6 +77,21 @@ Profile profileOf(const Snapshot& data, const Selection& selection, CostKind kin
     if (kind < CostKind::IdlenessCaused)
         profile.notes = notesOn(data, profile);
     return profile;
+}
+
+ProfilePtr sharedProfileOf(const Snapshot& data, Selection selection, CostKind kind, Grouping grouping,
+                           const std::stop_token& stop)
+{
+    selection.function.reset();
+    return recall(
+        data, selection, std::int64_t(kind) * 2 + std::int64_t(grouping), stop,
+        [&](const Snapshot& own) {
+            return std::make_shared<const Profile>(profileOf(own, selection, kind, grouping, stop));
+        },
+        [](const ProfilePtr& profile) {
+            return 2 * bytesIn(profile->costs.stacks) + bytesIn(profile->tree.nodes) +
+                   bytesIn(profile->functions);
+        });
 }
 
 } // namespace dwell

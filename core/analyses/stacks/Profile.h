@@ -37,4 +37,9 @@ struct Profile {
 Profile profileOf(const Snapshot& data, const Selection& selection, CostKind kind, Grouping grouping,
                   const std::stop_token& stop);
 
+// The same, from the snapshot's memo if it has one.
+using ProfilePtr = std::shared_ptr<const Profile>;
+ProfilePtr sharedProfileOf(const Snapshot& data, Selection selection, CostKind kind, Grouping grouping,
+                           const std::stop_token& stop);
+
 } // namespace dwell

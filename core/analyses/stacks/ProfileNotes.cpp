@@ -203,7 +203,8 @@ void addStackFindings(Table& findings, const Snapshot& data, const Selection& se
     constexpr std::size_t MostNamed = 3;
     constexpr double LeastPercent = 5;
     constexpr std::int64_t FewestSamples = 5;
-    const Profile profile = profileOf(data, selection, CostKind::Cpu, Grouping::Together, stop);
+    const ProfilePtr shared = sharedProfileOf(data, selection, CostKind::Cpu, Grouping::Together, stop);
+    const Profile& profile = *shared;
     const std::vector<FunctionId> hottest = profile.hottest();
     std::set<std::string> named;
     for (std::size_t rank = 0; rank < std::min(hottest.size(), MostNamed); ++rank) {

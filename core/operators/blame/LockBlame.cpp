@@ -4,12 +4,12 @@
 #include "core/model/Blame.h"
 #include "core/model/FunctionNames.h"
 #include "core/operators/Ranges.h"
-#include "core/operators/series/Combine.h"
 #include "core/operators/spans/SpanSearch.h"
 #include "core/operators/spans/SpanWindows.h"
 #include "core/operators/stacks/StackSums.h"
 #include "core/operators/threads/ThreadTimes.h"
 
+#include "core/operators/EachSpan.h"
 #include <fmt/core.h>
 
 namespace dwell {

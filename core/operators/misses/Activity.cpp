@@ -5,6 +5,7 @@
 #include "core/operators/series/Rate.h"
 #include "core/operators/stacks/StackCosts.h"
 
+#include "core/operators/EachSpan.h"
 #include <cmath>
 #include <utility>
 
@@ -22,20 +23,6 @@ std::span<const LaneId> zoneLanesOf(const Snapshot& data, ThreadId thread)
     return {};
 }
 
-// Calls visit(event, isOpen).
-template <typename Visit>
-void forEachInLane(const Snapshot& data, LaneId lane, TimeRange range, Visit visit)
-{
-    scan(data, lane, overlapping(data, lane, range), [&](const Slice& slice) {
-        for (std::size_t index = slice.first; index < slice.last; ++index)
-            visit(slice.events[index], false);
-    });
-    for (const Event& open : data.openSpansOf(lane)) {
-        if (range.overlaps(open.range()))
-            visit(open, true);
-    }
-}
-
 bool startsWith(const CallPath& path, std::span<const FunctionId> start)
 {
     return path.size() >= start.size() && std::equal(start.begin(), start.end(), path.begin());
@@ -48,7 +35,7 @@ void addZoneTimes(const Snapshot& data, ThreadId thread, TimeRange range, ZoneTi
     const std::span<const LaneId> lanes = zoneLanesOf(data, thread);
     bool hasChildren = true;
     for (std::size_t depth = 0; depth < lanes.size() && std::exchange(hasChildren, false); ++depth) {
-        forEachInLane(data, lanes[depth], range, [&](const Event& zone, bool isOpen) {
+        const auto addZone = [&](const Event& zone, bool isOpen) {
             const TimeRange part = zone.range().clippedTo(range);
             const bool isWhole = part == zone.range() && !isOpen;
             const Nanos inChildren = isWhole ? zone.childTime
@@ -63,7 +50,8 @@ void addZoneTimes(const Snapshot& data, ThreadId thread, TimeRange range, ZoneTi
             time.self += self;
             if (self > time.mostSelf)
                 time = {time.self, self, thread, depth, part.begin};
-        });
+        };
+        forEachSpan(data, lanes[depth], range, addZone, Reuse::Likely);
     }
 }
 
@@ -75,10 +63,11 @@ std::vector<NameId> zonePathOf(const Snapshot& data, const ZoneTime& zone, std::
         // The outermost says most about the rest.
         if (!names.empty() && depth + LongestPath <= zone.depth + 1)
             continue;
-        forEachInLane(data, lanes[depth], {zone.inside, zone.inside + 1}, [&](const Event& around, bool) {
+        const auto addName = [&](const Event& around) {
             if (around.end > zone.inside)
                 names.push_back(around.name);
-        });
+        };
+        forEachSpan(data, lanes[depth], {zone.inside, zone.inside + 1}, addName, Reuse::Likely);
     }
     return names;
 }

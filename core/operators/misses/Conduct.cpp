@@ -3,12 +3,12 @@
 #include "core/model/Delays.h"
 #include "core/model/Frequencies.h"
 #include "core/operators/Ranges.h"
-#include "core/operators/series/Combine.h"
 #include "core/operators/series/FrequencyProfile.h"
 #include "core/operators/series/Residency.h"
 #include "core/operators/spans/RequestStatistics.h"
 #include "core/operators/threads/ThreadTimes.h"
 
+#include "core/operators/EachSpan.h"
 #include <utility>
 
 namespace dwell {
@@ -48,8 +48,8 @@ void overlay(Episodes& episodes, std::span<const TimeRange> ranges, Change chang
 std::vector<TimeRange> rangesOf(const Snapshot& data, const Episode& whole, Role role)
 {
     std::vector<TimeRange> ranges;
-    forEachEventOf(data, *whole.thread, role, Shape::Spans, whole.range,
-                   [&](const Event& event) { ranges.push_back(event.range()); });
+    forEachSpan(data, *whole.thread, role, Shape::Spans, whole.range,
+                [&](const Event& event) { ranges.push_back(event.range()); });
     return unite(std::move(ranges));
 }
 
@@ -73,11 +73,11 @@ Episodes awakeEpisodesOf(const Snapshot& data, const Episode& whole)
     const auto add = [&](const Event& event, Delay delay, Nanos StateSplit::* state) -> Episode& {
         return awake.emplace_back(Episode{event.range(), whole.thread, delay, state, whole.step});
     };
-    forEachEventOf(data, *whole.thread, Role::Running, Shape::Spans, near, [&](const Event& run) {
+    forEachSpan(data, *whole.thread, Role::Running, Shape::Spans, near, [&](const Event& run) {
         add(run, Delay::Work, &StateSplit::running).cpu =
             run.value >= 0 && run.value < MostCpus ? std::optional{int(run.value)} : std::nullopt;
     });
-    forEachEventOf(data, *whole.thread, Role::Runnable, Shape::Spans, near, [&](const Event& wait) {
+    forEachSpan(data, *whole.thread, Role::Runnable, Shape::Spans, near, [&](const Event& wait) {
         add(wait, Delay::CpuWait, &StateSplit::runnable).waker = threadIn(data.catalog(), wait.value);
     });
     std::ranges::stable_sort(awake, {}, [](const Episode& each) { return each.range.begin; });
@@ -158,7 +158,7 @@ void addEstimate(const Snapshot& data, Episode whole, Conduct& conduct)
 void addFaults(const Snapshot& data, const Episode& whole, Conduct& conduct)
 {
     Nanos previous = -Forever;
-    forEachEventOf(data, *whole.thread, Role::Faults, Shape::Marks, whole.range, [&](const Event& mark) {
+    forEachSpan(data, *whole.thread, Role::Faults, Shape::Marks, whole.range, [&](const Event& mark) {
         const Value count = std::clamp<Value>(mark.value, 1, 1 << 20);
         conduct.faults += count;
         conduct.faultMarks.push_back(mark.start);
@@ -270,15 +270,6 @@ void ConductReader::addFrequency(const Snapshot& data, Conduct& conduct) const
     }
     if (times.known() > conduct.timeOf(Delay::Work) / 2)
         conduct.kilohertz = times.average();
-}
-
-void forEachEventOf(const Snapshot& data, ThreadId thread, Role role, Shape shape, TimeRange range,
-                    const std::function<void(const Event&)>& visit)
-{
-    for (const TrackId id : data.tracksOf(thread)) {
-        if (data.track(id).role == role && data.track(id).shape == shape)
-            forEachSpan(data, id, range, visit, Reuse::Likely);
-    }
 }
 
 } // namespace dwell

@@ -67,8 +67,4 @@ private:
     std::map<ProcessId, std::optional<ThreadId>> m_onlyThreads;
 };
 
-// Calls visit(event) for the thread's events of this role and shape that overlap the range, open ones too.
-void forEachEventOf(const Snapshot& data, ThreadId thread, Role role, Shape shape, TimeRange range,
-                    const std::function<void(const Event&)>& visit);
-
 } // namespace dwell

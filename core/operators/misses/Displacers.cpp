@@ -4,6 +4,7 @@
 #include "core/base/Parallel.h"
 #include "core/operators/Ranges.h"
 
+#include "core/operators/EachSpan.h"
 #include <mutex>
 
 namespace dwell {
@@ -49,7 +50,7 @@ Displacer choose(const Snapshot& data, std::span<const Episode> waits,
     std::map<NameId, Nanos> strangers;
     for (const Episode& wait : waits) {
         unexplained += wait.range.length();
-        forEachEventOf(data, *wait.thread, Role::Displaced, Shape::Spans, wait.range, [&](const Event& turn) {
+        forEachSpan(data, *wait.thread, Role::Displaced, Shape::Spans, wait.range, [&](const Event& turn) {
             strangers[turn.name] += turn.range().clippedTo(wait.range).length();
         });
     }
@@ -95,7 +96,7 @@ std::vector<Displacer> findDisplacers(const Snapshot& data, std::span<const std:
         for (auto stretch = std::ranges::upper_bound(stretches, life.begin, {}, &TimeRange::end);
              stretch != stretches.end() && stretch->begin < life.end; ++stretch) {
             throwIfStopped(stop);
-            forEachEventOf(data, thread, Role::Running, Shape::Spans, *stretch, [&](const Event& run) {
+            forEachSpan(data, thread, Role::Running, Shape::Spans, *stretch, [&](const Event& run) {
                 const auto found = byCpu.find(int(std::clamp<Value>(run.value, -1, INT32_MAX)));
                 if (found == byCpu.end())
                     return;

@@ -2,6 +2,7 @@
 
 #include "core/base/Error.h"
 #include "core/base/Parallel.h"
+#include "core/lanes/Memo.h"
 #include "core/operators/misses/Displacers.h"
 #include "core/operators/misses/Incidents.h"
 #include "core/operators/misses/Verdict.h"
@@ -149,12 +150,8 @@ private:
     std::vector<std::vector<Episode>> m_cpuWaits; // by miss
 };
 
-} // namespace
-
-Misses explainMisses(const Snapshot& data, const Selection& selection, std::size_t most,
-                     const std::stop_token& stop)
+Misses explainWorst(const Snapshot& data, LateSpans late, std::size_t most, const std::stop_token& stop)
 {
-    LateSpans late = lateSpans(data, selection, stop);
     const std::int64_t count = std::ssize(late.spans) + late.unlisted;
     Misses result{.misses = worstOf(std::move(late.spans), most),
                   .areOutliers = late.areOutliers,
@@ -169,6 +166,18 @@ Misses explainMisses(const Snapshot& data, const Selection& selection, std::size
     inquiry.nameDisplacers();
     inquiry.fold();
     return result;
+}
+
+} // namespace
+
+Misses explainMisses(const Snapshot& data, const Selection& selection, std::size_t most,
+                     const std::stop_token& stop)
+{
+    LateSpans late = lateSpans(data, selection, stop);
+    return recall(
+        data, selection, std::int64_t(std::min(most, late.spans.size())), stop,
+        [&](const Snapshot& own) { return explainWorst(own, std::move(late), most, stop); },
+        [](const Misses& found) { return bytesIn(found.misses); });
 }
 
 Misses explainSpan(const Snapshot& data, const Selection& selection, const SpanRef& span,

@@ -1,6 +1,7 @@
 #include "core/operators/misses/Verdict.h"
 
 #include "core/model/Imports.h"
+#include "core/operators/EachSpan.h"
 #include "core/operators/blame/LockBlame.h"
 #include "core/operators/threads/ThreadTimes.h"
 
@@ -151,10 +152,10 @@ private:
     Nanos polledAmount(const Episode& episode, Role role, Nanos lag, int sign) const
     {
         Nanos sum = 0;
-        forEachEventOf(m_data, *episode.thread, role, Shape::Amounts,
-                       {episode.range.begin, episode.range.end + lag}, [&](const Event& amount) {
-                           sum += std::clamp<Value>(amount.value, -Second * 3600, Second * 3600) * sign;
-                       });
+        forEachSpan(m_data, *episode.thread, role, Shape::Amounts,
+                    {episode.range.begin, episode.range.end + lag}, [&](const Event& amount) {
+                        sum += std::clamp<Value>(amount.value, -Second * 3600, Second * 3600) * sign;
+                    });
         return sum;
     }
 
@@ -170,7 +171,8 @@ private:
 
     void explainWork()
     {
-        const Conduct usual = m_typical.median.value_or(Conduct{});
+        static const Conduct none;
+        const Conduct& usual = m_typical.median ? *m_typical.median : none;
         const double slowing =
             m_conduct.kilohertz && usual.kilohertz > 0 ? 1 - *m_conduct.kilohertz / *usual.kilohertz : 0;
         if (slowing > 0 && slowing * double(m_conduct.timeOf(Delay::Work)) >= double(m_miss.extra) / 2) {
@@ -280,12 +282,12 @@ private:
         if (m_conduct.isEstimate)
             return;
         // A polled stack was seen in the last sleep of its span.
-        forEachEventOf(
-            m_data, *episode.thread, Role::Waits, Shape::Spans, episode.range, [&](const Event& wait) {
-                if (wait.end > episode.range.begin + episode.range.length() / 2 &&
-                    wait.end <= episode.range.end)
-                    m_miss.own.functions = abridge(m_paths.table(), m_paths.withCallOf(wait.value));
-            });
+        forEachSpan(m_data, *episode.thread, Role::Waits, Shape::Spans, episode.range,
+                    [&](const Event& wait) {
+                        if (wait.end > episode.range.begin + episode.range.length() / 2 &&
+                            wait.end <= episode.range.end)
+                            m_miss.own.functions = abridge(m_paths.table(), m_paths.withCallOf(wait.value));
+                    });
 
         if (!mayHideWaitForCpu(episode))
             return;

@@ -20,21 +20,4 @@ using RangeVisitor = std::function<void(std::size_t condition, std::span<const T
 void combine(const Snapshot& data, std::span<const Condition> conditions, TimeRange window,
              const std::stop_token& stop, const RangeVisitor& visit);
 
-// Calls visit(event) for the spans of a track that overlap the range, open ones included.
-template <typename Visit>
-void forEachSpan(const Snapshot& data, TrackId track, TimeRange range, Visit visit,
-                 Reuse reuse = Reuse::Unlikely)
-{
-    const LaneId lane = data.lanesOf(track).front();
-    const auto visitSlice = [&](const Slice& slice) {
-        for (std::size_t index = slice.first; index < slice.last; ++index)
-            visit(slice.events[index]);
-    };
-    scan(data, lane, overlapping(data, lane, range), visitSlice, reuse);
-    for (const Event& open : data.openSpansOf(lane)) {
-        if (range.overlaps(open.range()))
-            visit(open);
-    }
-}
-
 } // namespace dwell

@@ -7,6 +7,7 @@
 #include "core/operators/series/Rate.h"
 #include "core/operators/series/RunningFrequency.h"
 
+#include "core/operators/EachSpan.h"
 #include <cmath>
 #include <mutex>
 #include <set>

@@ -2,8 +2,8 @@
 
 #include "core/base/Error.h"
 #include "core/base/Parallel.h"
+#include "core/operators/EachSpan.h"
 #include "core/operators/Ranges.h"
-#include "core/operators/series/Combine.h"
 #include "core/operators/series/FrequencyProfile.h"
 #include "core/operators/spans/SpanWindows.h"
 

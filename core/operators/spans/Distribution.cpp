@@ -1,12 +1,36 @@
 #include "core/operators/spans/Distribution.h"
 
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <utility>
 
 namespace dwell {
 
-Distribution::Distribution(std::vector<DurationCount> durations) : m_durations{std::move(durations)}
+namespace {
+
+void sortByDigits(std::vector<std::uint32_t>& numbers)
+{
+    constexpr std::size_t Few = 48;
+    if (numbers.size() < Few)
+        return void(std::ranges::sort(numbers));
+    std::vector<std::uint32_t> sorted(numbers.size());
+    const auto width = int(std::bit_width(std::ranges::max(numbers)));
+    for (int shift = 0; shift < width; shift += 8) {
+        std::array<std::size_t, 256> places{};
+        for (const std::uint32_t number : numbers)
+            ++places[number >> shift & 255];
+        std::exclusive_scan(places.begin(), places.end(), places.begin(), std::size_t{0});
+        for (const std::uint32_t number : numbers)
+            sorted[places[number >> shift & 255]++] = number;
+        numbers.swap(sorted);
+    }
+}
+
+} // namespace
+
+Distribution::Distribution(std::vector<DurationCount> durations)
+    : m_owner{std::make_shared<const std::vector<DurationCount>>(std::move(durations))}, m_durations{*m_owner}
 {
     for (const DurationCount& each : m_durations)
         m_count += each.count;
@@ -58,6 +82,7 @@ void DurationCounter::add(const DurationCounter& other)
         if (count > 0)
             add(duration, count);
     }
+    m_waiting.insert(m_waiting.end(), other.m_waiting.begin(), other.m_waiting.end());
 }
 
 std::vector<DurationCount> DurationCounter::sorted() const
@@ -66,7 +91,49 @@ std::vector<DurationCount> DurationCounter::sorted() const
     result.reserve(m_used);
     std::ranges::copy_if(m_slots, std::back_inserter(result), &DurationCount::count);
     std::ranges::sort(result, {}, &DurationCount::duration);
-    return result;
+    if (m_waiting.empty())
+        return result;
+
+    std::vector<std::uint32_t> waiting = m_waiting;
+    sortByDigits(waiting);
+    std::size_t distinct = 1;
+    for (std::size_t index = 1; index < waiting.size(); ++index)
+        distinct += std::size_t(waiting[index] != waiting[index - 1]);
+    std::vector<DurationCount> merged;
+    merged.reserve(result.size() + distinct);
+    auto counted = result.begin();
+    for (const Nanos duration : waiting) {
+        for (; counted != result.end() && counted->duration <= duration; ++counted)
+            merged.push_back(*counted);
+        if (merged.empty() || merged.back().duration != duration)
+            merged.push_back({duration, 0});
+        ++merged.back().count;
+    }
+    merged.insert(merged.end(), counted, result.end());
+    return merged;
+}
+
+// The list may take about as much memory as the table, so with few repeats most durations stay in it.
+void DurationCounter::makeRoomFor(Nanos duration)
+{
+    constexpr std::size_t ShortestList = 1024;
+    constexpr std::size_t WaitingForEachCounted = 16;
+    if (std::uint64_t(duration) > UINT32_MAX)
+        return add(duration);
+    if (m_waiting.size() >= std::max(ShortestList, WaitingForEachCounted * m_used))
+        countWaiting();
+    m_waiting.reserve(std::max<std::size_t>(2 * m_waiting.size(), 16));
+    m_waiting.push_back(std::uint32_t(duration));
+}
+
+void DurationCounter::countWaiting()
+{
+    constexpr std::size_t Lead = 16;
+    for (std::size_t index = 0; index < m_waiting.size(); ++index) {
+        __builtin_prefetch(&m_slots[homeOf(m_waiting[std::min(index + Lead, m_waiting.size() - 1)])], 1);
+        add(m_waiting[index]);
+    }
+    m_waiting.clear();
 }
 
 void DurationCounter::addElsewhere(Nanos duration, std::int64_t count)

@@ -7,7 +7,7 @@
 namespace dwell {
 
 // An exact distribution of durations. Spans that fit into T nanoseconds have at most sqrt(2T) distinct
-// durations, which keeps it small.
+// durations, which keeps it small. Copies share their durations.
 class Distribution {
 public:
     Distribution() = default;
@@ -15,6 +15,7 @@ public:
     explicit Distribution(std::vector<DurationCount> durations);
 
     std::span<const DurationCount> durations() const { return m_durations; }
+    std::size_t byteSize() const { return m_durations.size_bytes(); }
     std::int64_t count() const { return m_count; }
     bool isEmpty() const { return m_count == 0; }
 
@@ -30,9 +31,19 @@ public:
     std::int64_t countIn(TimeRange range) const;
 
 private:
-    std::vector<DurationCount> m_durations;
+    std::shared_ptr<const std::vector<DurationCount>> m_owner;
+    std::span<const DurationCount> m_durations;
     std::int64_t m_count = 0;
 };
+
+template <typename Item>
+std::size_t bytesWithDistributions(const std::vector<Item>& items)
+{
+    std::size_t bytes = 0;
+    for (const Item& item : items)
+        bytes += sizeof item + item.distribution.byteSize();
+    return bytes;
+}
 
 // Collects a Distribution in one pass.
 class DurationCounter {
@@ -44,8 +55,18 @@ public:
         else
             addElsewhere(duration, count);
     }
+    // For thousands of counters that take turns, or millions of different durations, which would miss the
+    // cache each time. They wait in a list, and are counted many at once.
+    void addLater(Nanos duration)
+    {
+        if (m_waiting.size() == m_waiting.capacity() || std::uint64_t(duration) > UINT32_MAX) [[unlikely]]
+            makeRoomFor(duration);
+        else
+            m_waiting.push_back(std::uint32_t(duration));
+    }
     void add(const DurationCounter& other);
 
+    // Without those that wait.
     std::size_t distinctCount() const { return m_used; }
     std::vector<DurationCount> sorted() const;
 
@@ -58,8 +79,11 @@ private:
     }
     void addElsewhere(Nanos duration, std::int64_t count);
     void grow();
+    void makeRoomFor(Nanos duration);
+    void countWaiting();
 
     std::vector<DurationCount> m_slots = std::vector<DurationCount>(2, {Free}); // open addressing
+    std::vector<std::uint32_t> m_waiting;
     std::size_t m_used = 0;
     int m_shift = 63;
 };

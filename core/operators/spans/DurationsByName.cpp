@@ -2,7 +2,8 @@
 
 namespace dwell {
 
-void DurationsByName::add(const Events& events, std::size_t first, std::size_t last)
+template <typename Count>
+void DurationsByName::addWith(const Events& events, std::size_t first, std::size_t last, Count count)
 {
     const std::span starts{events.starts};
     const std::span ends{events.ends};
@@ -11,9 +12,20 @@ void DurationsByName::add(const Events& events, std::size_t first, std::size_t l
     for (std::size_t index = first; index < last; ++index) {
         Entry& entry = entryFor(names[index]);
         const Nanos duration = ends[index] - starts[index];
-        entry.durations.add(duration);
+        count(entry.durations, duration);
         entry.selfTime += index < childTimes.size() ? duration - childTimes[index] : duration;
     }
+}
+
+void DurationsByName::add(const Events& events, std::size_t first, std::size_t last)
+{
+    addWith(events, first, last, [](DurationCounter& counter, Nanos duration) { counter.add(duration); });
+}
+
+void DurationsByName::addLater(const Events& events, std::size_t first, std::size_t last)
+{
+    addWith(events, first, last,
+            [](DurationCounter& counter, Nanos duration) { counter.addLater(duration); });
 }
 
 void DurationsByName::add(const Digest::Entry& digested)

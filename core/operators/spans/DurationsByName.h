@@ -15,6 +15,8 @@ public:
 
     // events[first] to events[last - 1].
     void add(const Events& events, std::size_t first, std::size_t last);
+    // The same, and faster, for whoever does not ask for the two sizes below.
+    void addLater(const Events& events, std::size_t first, std::size_t last);
     void add(const Digest::Entry& digested);
     void add(DurationsByName&& other);
 
@@ -31,6 +33,8 @@ private:
         return m_entries[m_positions[indexOf(name)] - 1];
     }
     void addEntry(NameId name);
+    template <typename Count>
+    void addWith(const Events& events, std::size_t first, std::size_t last, Count count);
 
     std::vector<std::uint32_t> m_positions; // by name: 1 + its place in m_entries, or 0
     std::vector<Entry> m_entries;

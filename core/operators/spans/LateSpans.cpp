@@ -7,6 +7,7 @@
 #include "core/operators/spans/Lateness.h"
 #include "core/operators/spans/RequestStatistics.h"
 
+#include "core/lanes/Memo.h"
 #include <atomic>
 #include <mutex>
 #include <set>
@@ -260,25 +261,7 @@ void keepOutermost(const Snapshot& data, std::vector<LateSpan>& spans)
     });
 }
 
-} // namespace
-
-std::vector<SpanStatistics> statisticsOf(const Snapshot& data, Selection selection, Role role,
-                                         const std::stop_token& stop)
-{
-    selection.timeliness.reset();
-    return role == Role::Requests ? wholeRequestStatistics(data, selection, stop)
-                                  : spanStatistics(data, selection, role, stop);
-}
-
-Selection lateSelectionOf(const Snapshot& data, Selection selection, const std::stop_token& stop)
-{
-    selection.timeliness = Timeliness::Late;
-    if (shortestLate(data, selection) == Forever)
-        aimAtOutliers(data, selection, stop);
-    return selection;
-}
-
-LateSpans lateSpans(const Snapshot& data, const Selection& selection, const std::stop_token& stop)
+LateSpans findLateSpans(const Snapshot& data, const Selection& selection, const std::stop_token& stop)
 {
     LateSpans result{.areOutliers = shortestLate(data, selection) == Forever,
                      .selection = lateSelectionOf(data, selection, stop)};
@@ -300,6 +283,31 @@ LateSpans lateSpans(const Snapshot& data, const Selection& selection, const std:
         leaveOutZonesInside(data, result.spans);
     }
     return result;
+}
+
+} // namespace
+
+std::vector<SpanStatistics> statisticsOf(const Snapshot& data, Selection selection, Role role,
+                                         const std::stop_token& stop)
+{
+    selection.timeliness.reset();
+    return role == Role::Requests ? wholeRequestStatistics(data, selection, stop)
+                                  : spanStatistics(data, selection, role, stop);
+}
+
+Selection lateSelectionOf(const Snapshot& data, Selection selection, const std::stop_token& stop)
+{
+    selection.timeliness = Timeliness::Late;
+    if (shortestLate(data, selection) == Forever)
+        aimAtOutliers(data, selection, stop);
+    return selection;
+}
+
+LateSpans lateSpans(const Snapshot& data, const Selection& selection, const std::stop_token& stop)
+{
+    return recall(
+        data, selection, 0, stop, [&](const Snapshot& own) { return findLateSpans(own, selection, stop); },
+        [](const LateSpans& late) { return bytesIn(late.spans); });
 }
 
 std::optional<std::int64_t> lateCount(const Snapshot& data, const Selection& selection, Role role,

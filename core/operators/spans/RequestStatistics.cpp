@@ -2,6 +2,7 @@
 
 #include "core/base/Error.h"
 #include "core/base/FlatMap.h"
+#include "core/lanes/Memo.h"
 #include "core/model/Requests.h"
 #include "core/operators/RemainsBuilder.h"
 #include "core/operators/spans/Lateness.h"
@@ -69,6 +70,45 @@ void visitRequests(const Snapshot& data, const Selection& selection,
     }
 }
 
+std::vector<RequestStatistics> tallyRequests(const Snapshot& data, const Selection& selection,
+                                             const std::stop_token& stop)
+{
+    const TimeRange range = selection.rangeOrAll();
+    FlatMap<RowKey, Tally> tallies;
+    const auto count = [&](const RequestSpan& span) {
+        Tally& tally = tallies[{span.name, span.step, span.index}];
+        tally.firstStart = std::min(tally.firstStart, span.range.begin);
+        tally.totalTime += span.range.clippedTo(range).length();
+        if (span.isUnmatched)
+            ++tally.unmatched;
+        else if (range.contains(span.range.begin))
+            tally.durations.addLater(span.range.length());
+    };
+    const auto countCohort = [&](const Track& track, const Cohort& cohort) {
+        Tally& tally =
+            tallies[{track.name, stepOf(cohort, track.role), std::uint64_t(cohort.likeness.value)}];
+        tally.firstStart = std::min(tally.firstStart, cohort.figures.min);
+        tally.totalTime += cohort.figures.sum;
+        tally.unmatched += unmatchedIn(cohort);
+        for (const auto [duration, times] : cohort.durations)
+            tally.durations.add(duration, times);
+    };
+    visitRequests(data, selection, count, countCohort, stop);
+
+    const auto entries = tallies.entries();
+    std::ranges::sort(entries, {}, [&](const auto& entry) {
+        const auto& [key, tally] = entry;
+        return std::tuple{std::string_view{data.name(key.name)}, key.index, key.step != NameId::None,
+                          tally.firstStart, key.step};
+    });
+    std::vector<RequestStatistics> rows;
+    rows.reserve(entries.size());
+    for (const auto& [key, tally] : entries)
+        rows.push_back({key.name, key.step, key.index, Distribution{tally.durations.sorted()},
+                        tally.totalTime, tally.unmatched});
+    return rows;
+}
+
 } // namespace
 
 bool isPicked(const Selection& selection, const Deadline* deadline, const RequestSpan& span)
@@ -132,40 +172,10 @@ std::optional<LaneId> requestLaneOf(const Snapshot& data, LaneId steps)
 std::vector<RequestStatistics> requestStatistics(const Snapshot& data, const Selection& selection,
                                                  std::stop_token stop)
 {
-    const TimeRange range = selection.rangeOrAll();
-    FlatMap<RowKey, Tally> tallies;
-    const auto count = [&](const RequestSpan& span) {
-        Tally& tally = tallies[{span.name, span.step, span.index}];
-        tally.firstStart = std::min(tally.firstStart, span.range.begin);
-        tally.totalTime += span.range.clippedTo(range).length();
-        if (span.isUnmatched)
-            ++tally.unmatched;
-        else if (range.contains(span.range.begin))
-            tally.durations.add(span.range.length());
-    };
-    const auto countCohort = [&](const Track& track, const Cohort& cohort) {
-        Tally& tally =
-            tallies[{track.name, stepOf(cohort, track.role), std::uint64_t(cohort.likeness.value)}];
-        tally.firstStart = std::min(tally.firstStart, cohort.figures.min);
-        tally.totalTime += cohort.figures.sum;
-        tally.unmatched += unmatchedIn(cohort);
-        for (const auto [duration, times] : cohort.durations)
-            tally.durations.add(duration, times);
-    };
-    visitRequests(data, selection, count, countCohort, stop);
-
-    const auto entries = tallies.entries();
-    std::ranges::sort(entries, {}, [&](const auto& entry) {
-        const auto& [key, tally] = entry;
-        return std::tuple{std::string_view{data.name(key.name)}, key.index, key.step != NameId::None,
-                          tally.firstStart, key.step};
-    });
-    std::vector<RequestStatistics> rows;
-    rows.reserve(entries.size());
-    for (const auto& [key, tally] : entries)
-        rows.push_back({key.name, key.step, key.index, Distribution{tally.durations.sorted()},
-                        tally.totalTime, tally.unmatched});
-    return rows;
+    return recall(
+        data, narrowingOf(selection), 0, stop,
+        [&](const Snapshot& own) { return tallyRequests(own, selection, stop); },
+        bytesWithDistributions<RequestStatistics>);
 }
 
 std::vector<SpanStatistics> wholeRequestStatistics(const Snapshot& data, const Selection& selection,

@@ -75,19 +75,24 @@ auto placeOf(const SpanRef& span)
 
 std::vector<TrackId> selectedTracks(const Snapshot& data, const Selection& selection, Role role)
 {
-    std::vector<TrackId> tracks = data.tracksWith(role);
     if (selection.threads.empty())
-        return tracks;
+        return data.tracksWith(role);
+    std::vector<TrackId> tracks;
+    const auto add = [&](std::span<const TrackId> owned) {
+        std::ranges::copy_if(owned, std::back_inserter(tracks),
+                             [&](TrackId id) { return data.track(id).role == role; });
+    };
     std::set<ProcessId> processes;
     for (const ThreadId thread : selection.threads) {
-        if (indexOf(thread) < data.catalog().threads.size())
-            processes.insert(data.thread(thread).process);
+        if (indexOf(thread) >= data.catalog().threads.size())
+            continue;
+        add(data.tracksOf(thread));
+        if (const ProcessId process = data.thread(thread).process; processes.insert(process).second)
+            add(data.tracksOf(process));
     }
-    std::erase_if(tracks, [&](TrackId id) {
-        const Track& track = data.track(id);
-        return track.thread ? !selection.includes(*track.thread)
-                            : track.process && !processes.contains(*track.process);
-    });
+    add(data.machineTracks());
+    std::ranges::sort(tracks);
+    tracks.erase(std::ranges::unique(tracks).begin(), tracks.end());
     return tracks;
 }
 

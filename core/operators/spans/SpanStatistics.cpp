@@ -7,6 +7,7 @@
 #include "core/operators/spans/DurationsByName.h"
 #include "core/operators/spans/SpanSearch.h"
 
+#include "core/lanes/Memo.h"
 #include <cmath>
 #include <unordered_map>
 #include <utility>
@@ -30,13 +31,13 @@ public:
             return;
         const auto gatherSlice = [&](const Slice& slice) {
             if (!m_selection.picksSpans()) {
-                result.add(slice.events, slice.first, slice.last);
+                result.addLater(slice.events, slice.first, slice.last);
                 return;
             }
             const SpanFilter filter{m_data, m_selection, block.lane, slice};
             for (std::size_t index = slice.first; index < slice.last; ++index) {
                 if (filter.accepts(index))
-                    result.add(slice.events, index, index + 1);
+                    result.addLater(slice.events, index, index + 1);
             }
         };
         const Nanos shortest = shortestSelected(m_data, m_selection);
@@ -149,10 +150,8 @@ private:
     std::unordered_map<NameId, SpanStatistics> m_entries;
 };
 
-} // namespace
-
-std::vector<SpanStatistics> spanStatistics(const Snapshot& data, const Selection& selection, Role role,
-                                           std::stop_token stop)
+std::vector<SpanStatistics> gatherStatistics(const Snapshot& data, const Selection& selection, Role role,
+                                             const std::stop_token& stop)
 {
     Gatherer gatherer{data, selection};
     std::vector<DurationsByName> partial(workerCount());
@@ -191,6 +190,17 @@ std::vector<SpanStatistics> spanStatistics(const Snapshot& data, const Selection
             entry.totalTime += duration * count;
     });
     return gatherer.takeSorted();
+}
+
+} // namespace
+
+std::vector<SpanStatistics> spanStatistics(const Snapshot& data, const Selection& selection, Role role,
+                                           std::stop_token stop)
+{
+    return recall(
+        data, narrowingOf(selection), std::int64_t(role), stop,
+        [&](const Snapshot& own) { return gatherStatistics(own, selection, role, stop); },
+        bytesWithDistributions<SpanStatistics>);
 }
 
 } // namespace dwell

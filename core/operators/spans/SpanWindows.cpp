@@ -1,5 +1,6 @@
 #include "core/operators/spans/SpanWindows.h"
 
+#include "core/operators/EachSpan.h"
 #include "core/operators/Ranges.h"
 #include "core/operators/spans/SpanSearch.h"
 
@@ -71,13 +72,8 @@ void forEachZone(const Snapshot& data, ThreadId thread, TimeRange range,
         if (!part.isEmpty())
             visit(zone);
     };
-    for (const LaneId lane : spanLanesOf(data, {}, thread)) {
-        scan(data, lane, overlapping(data, lane, range), [&](const Slice& slice) {
-            for (std::size_t index = slice.first; index < slice.last; ++index)
-                visitPart(slice.events[index]);
-        });
-        std::ranges::for_each(data.openSpansOf(lane), visitPart);
-    }
+    for (const LaneId lane : spanLanesOf(data, {}, thread))
+        forEachSpan(data, lane, range, visitPart, Reuse::Likely);
 }
 
 } // namespace dwell

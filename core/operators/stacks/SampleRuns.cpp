@@ -2,7 +2,7 @@
 
 #include "core/base/Error.h"
 #include "core/base/Parallel.h"
-#include "core/operators/series/Combine.h"
+#include "core/operators/EachSpan.h"
 
 namespace dwell {
 namespace {
@@ -76,16 +76,11 @@ private:
 void clipToRunning(const Snapshot& data, ThreadId thread, Nanos grain, std::span<SampleRun> runs)
 {
     constexpr Nanos NarrowestInGrains = 4;
-    for (const TrackId track : data.tracksOf(thread)) {
-        if (data.track(track).role != Role::Running || data.track(track).shape != Shape::Spans)
-            continue;
-        for (SampleRun& run : runs) {
-            if (run.range.length() > NarrowestInGrains * grain)
-                forEachSpan(
-                    data, track, {run.range.end - 1, run.range.end},
-                    [&](const Event& running) { run.range.begin = std::max(run.range.begin, running.start); },
-                    Reuse::Likely);
-        }
+    for (SampleRun& run : runs) {
+        if (run.range.length() > NarrowestInGrains * grain)
+            forEachSpan(
+                data, thread, Role::Running, Shape::Spans, {run.range.end - 1, run.range.end},
+                [&](const Event& running) { run.range.begin = std::max(run.range.begin, running.start); });
     }
 }
 

@@ -7,6 +7,7 @@
 #include "core/operators/series/Rate.h"
 #include "core/operators/spans/SpanWindows.h"
 
+#include "core/lanes/Memo.h"
 #include <cmath>
 
 namespace dwell {
@@ -176,6 +177,27 @@ ThreadTimes timesInsideSpans(const Snapshot& data, const Selection& selection, T
     return tally.result();
 }
 
+std::vector<ThreadTimes> timesOfAll(const Snapshot& data, const Selection& selection,
+                                    const std::stop_token& stop)
+{
+    const TimeRange range = selection.rangeOrAll();
+    std::vector<ThreadTimes> all;
+    for (std::size_t index = 0; index < data.catalog().threads.size(); ++index) {
+        if (selection.includes(ThreadId(index)) && range.overlaps(data.lifetime(ThreadId(index))))
+            all.push_back({ThreadId(index)});
+    }
+    parallelFor(all.size(), [&](std::size_t index, std::size_t) {
+        throwIfStopped(stop);
+        const ThreadId thread = all[index].thread;
+        all[index] = selection.picksSpans() ? timesInsideSpans(data, selection, thread,
+                                                               data.lifetime(thread).clippedTo(range), stop)
+                                            : threadTimesIn(data, thread, range);
+    });
+    if (selection.picksSpans())
+        std::erase_if(all, [](const ThreadTimes& times) { return times.total == 0; });
+    return all;
+}
+
 } // namespace
 
 bool hasPolledStates(const Snapshot& data, ThreadId thread)
@@ -195,22 +217,9 @@ ThreadTimes threadTimesIn(const Snapshot& data, ThreadId thread, TimeRange range
 
 std::vector<ThreadTimes> threadTimes(const Snapshot& data, const Selection& selection, std::stop_token stop)
 {
-    const TimeRange range = selection.rangeOrAll();
-    std::vector<ThreadTimes> all;
-    for (std::size_t index = 0; index < data.catalog().threads.size(); ++index) {
-        if (selection.includes(ThreadId(index)) && range.overlaps(data.lifetime(ThreadId(index))))
-            all.push_back({ThreadId(index)});
-    }
-    parallelFor(all.size(), [&](std::size_t index, std::size_t) {
-        throwIfStopped(stop);
-        const ThreadId thread = all[index].thread;
-        all[index] = selection.picksSpans() ? timesInsideSpans(data, selection, thread,
-                                                               data.lifetime(thread).clippedTo(range), stop)
-                                            : threadTimesIn(data, thread, range);
-    });
-    if (selection.picksSpans())
-        std::erase_if(all, [](const ThreadTimes& times) { return times.total == 0; });
-    return all;
+    return recall(
+        data, narrowingOf(selection), 0, stop,
+        [&](const Snapshot& own) { return timesOfAll(own, selection, stop); }, bytesIn<ThreadTimes>);
 }
 
 StateShares stateShares(const Snapshot& data, ThreadId thread, TimeRange range, std::size_t bucketCount)
@@ -245,11 +254,12 @@ std::vector<TimeRange> unknownStates(const Snapshot& data, ThreadId thread)
     if (!hasStates(data, thread))
         return {alive};
     std::vector<TimeRange> unknown;
-    for (const Gap& gap : data.catalog().gaps) {
-        const TimeRange part = gap.range.clippedTo(alive);
-        if (feeds(gap.source, Basis::ThreadStates) && gap.thread.value_or(thread) == thread &&
-            !part.isEmpty())
-            unknown.push_back(part);
+    for (const std::span<const Gap> gaps : {data.gapsOf(thread), data.gapsOf(std::nullopt)}) {
+        for (const Gap& gap : gaps) {
+            const TimeRange part = gap.range.clippedTo(alive);
+            if (!part.isEmpty() && feeds(gap.source, Basis::ThreadStates))
+                unknown.push_back(part);
+        }
     }
     return unite(std::move(unknown));
 }
