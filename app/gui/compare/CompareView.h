@@ -33,6 +33,7 @@ public:
     CompareModel& model() { return m_model; }
     // Asks first.
     void repeatRuns();
+    bool isRepeating() const { return m_repeating != nullptr; }
     // What its Report button offers.
     void setReportMenu(QMenu* menu);
 

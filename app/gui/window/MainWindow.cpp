@@ -321,6 +321,11 @@ bool MainWindow::confirmClosing(const QList<SessionPage*>& closing, const std::f
                 "If you close it now, the copy is not made.", {{"Close Anyway", close}});
             return false;
         }
+        if (page->session().model() && page->compareView()->isRepeating()) {
+            ask(this, "Repeated runs are still being recorded.",
+                "If you close now, those that were made so far are deleted.", {{"Close Anyway", close}});
+            return false;
+        }
         if (page->session().isRecording() && !page->session().isStopping())
             recording.append(page);
     }

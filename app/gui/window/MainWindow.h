@@ -71,7 +71,7 @@ private:
     void saveAs();
     void addSymbols();
     void closeSession();
-    // True if none of the pages is recording or saving. Otherwise it asks, and may run `close` later.
+    // True if none of the pages is recording, repeating or saving. Otherwise it asks, and may run `close` later.
     bool confirmClosing(const QList<SessionPage*>& closing, const std::function<void()>& close);
 
     QListWidget* m_list;

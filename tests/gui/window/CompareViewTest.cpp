@@ -249,6 +249,15 @@ private slots:
         desk.click("Record Runs");
         DWELL_CONTAINS(desk.answer("OK"), "status 4, so its time says nothing.\nbroken");
         QTRY_COMPARE(recentSessions(), kept);
+
+        desk.chooseFromMenu({"Record", "Run Again"});
+        desk.type("base-command", "");
+        desk.type("candidate-command", "sleep 600");
+        desk.click("Record Runs");
+        QVERIFY(!desk.window().close());
+        DWELL_CONTAINS(desk.answer("Cancel"), "those that were made so far are deleted");
+        QVERIFY(desk.find<CompareView>().isRepeating());
+        desk.click("Cancel");
         deleteUnsaved(folder);
         QVERIFY(!QFileInfo::exists(folder.c_str()));
     }
