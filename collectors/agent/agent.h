@@ -58,6 +58,7 @@ struct dwell_thread {
     uintptr_t stack_top;
     stack_t signal_stack;  /* ours, even while the program has put its own in place */
     int64_t unsent_weight; /* goes with the next sample */
+    long sleep_count;      /* at the last sample that was sent */
     uint64_t held_signals; /* see signals.c */
     void* scratch;         /* see spawning.c */
     size_t scratch_size;

@@ -112,6 +112,7 @@ struct dwell_agent_absence {
 
 struct dwell_agent_sample {
     int64_t weight;
+    uint64_t stayed_awake; /* since the last sample that was sent */
     char thread_name[16];
 };
 

@@ -3,6 +3,7 @@
 #include "agent.h"
 
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <ucontext.h>
 
@@ -27,6 +28,13 @@ int dwell_has_timers(void)
            (dwell_process.settings.flags & DWELL_AGENT_TIMERS) != 0;
 }
 
+static __attribute__((noinline)) long count_sleeps(void)
+{
+    struct rusage usage = {0};
+    KERNEL(SYS_getrusage, RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw;
+}
+
 static __attribute__((noinline)) void take_sample(const ucontext_t* context)
 {
     dwell_notice_held_signals(context);
@@ -34,12 +42,16 @@ static __attribute__((noinline)) void take_sample(const ucontext_t* context)
         dwell_stop_timer();
         return;
     }
-    struct dwell_agent_sample sample = {.weight = dwell_thread.unsent_weight};
+    const long sleep_count = count_sleeps();
+    struct dwell_agent_sample sample = {.weight = dwell_thread.unsent_weight,
+                                        .stayed_awake = sleep_count == dwell_thread.sleep_count};
     KERNEL(SYS_prctl, PR_GET_NAME, sample.thread_name);
     const enum dwell_outcome outcome =
         dwell_send_stack(DWELL_AGENT_SAMPLE, &sample, sizeof sample, &context->uc_mcontext);
     if (outcome != DWELL_TRY_LATER)
         dwell_thread.unsent_weight = 0;
+    if (outcome == DWELL_SENT)
+        dwell_thread.sleep_count = sleep_count;
     if (outcome == DWELL_NO_ROOM)
         dwell_count_lost_sample();
 }

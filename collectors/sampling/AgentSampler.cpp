@@ -130,7 +130,9 @@ bool AgentSampler::handleSample(const Sender& sender, Nanos time, std::span<cons
 
     const RawStack stack = sentStackOf(body.subspan(sizeof sample));
     const std::string_view name{sample.thread_name, ::strnlen(sample.thread_name, sizeof sample.thread_name)};
-    m_writer.addSample({sender.thread, sender.pid, std::max(time, begin), sample.weight, name}, stack);
+    m_writer.addSample(
+        {sender.thread, sender.pid, std::max(time, begin), sample.weight, name, sample.stayed_awake != 0},
+        stack);
     return true;
 }
 

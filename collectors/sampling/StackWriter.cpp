@@ -20,7 +20,8 @@ StackWriter::StackWriter(const ThreadBuilders& builders, Source sampleSource)
 void StackWriter::addSample(const Sample& sample, const RawStack& stack)
 {
     if (!submit(sample.pid, stack,
-                {Pending::Kind::Sample, m_sampleSource, sample.thread, sample.time, sample.weight}))
+                {Pending::Kind::Sample, m_sampleSource, sample.thread, sample.time, sample.weight,
+                 sample.stayedAwake}))
         return addLoss({sample.time, sample.time + 1}, 1);
     ++m_sampleCount;
     if (m_builders.session.thread(sample.thread).kernelName.empty())
@@ -105,7 +106,8 @@ void StackWriter::write(ResolvedStacks resolved)
             m_uses.front()(stack++->stack);
             m_uses.pop_front();
         } else {
-            m_samples.addSample(pending.thread, pending.time, stack++->stack, pending.weight);
+            m_samples.addSample(pending.thread, pending.time, stack++->stack, pending.weight, 1,
+                                pending.stayedAwake);
         }
     }
 }

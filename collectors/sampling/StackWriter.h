@@ -22,6 +22,7 @@ public:
         Nanos time = 0;
         Nanos weight = 0;
         std::string_view threadName; // for a thread that no other source sees
+        bool stayedAwake = false;
     };
     void addSample(const Sample& sample, const RawStack& stack);
     void addLoss(TimeRange range, std::int64_t count, GapReason reason = GapReason::BufferFull);
@@ -46,6 +47,7 @@ private:
         ThreadId thread;
         Nanos time;
         Nanos weight = 0;
+        bool stayedAwake = false;
     };
     struct WaitTrack {
         TrackId id{};

@@ -14,10 +14,12 @@ public:
     {
     }
 
-    void addSample(ThreadId thread, Nanos time, StackId stack, std::int64_t weight, std::int64_t count = 1)
+    void addSample(ThreadId thread, Nanos time, StackId stack, std::int64_t weight, std::int64_t count = 1,
+                   bool stayedAwake = false)
     {
         laneOf(thread, Role::Samples)
-            .appendWithFields({.start = time, .end = time, .value = Value(stack)}, {weight, count - 1});
+            .appendWithFields({.start = time, .end = time, .value = Value(stack)},
+                              {weight, count - 1, stayedAwake ? 1 : 0});
     }
     void addWait(ThreadId thread, TimeRange range, StackId stack)
     {

@@ -87,8 +87,9 @@ struct StackTable {
 
 // An event on a Samples track is a point whose value is a StackId. Its weight is the CPU time that it stands
 // for, unless the track has a name: then it counts that, such as "cycles" or "samples". An imported event may
-// stand for further samples, and then has the weight of them all.
-enum SampleField : std::size_t { WeightField, FurtherSamplesField };
+// stand for further samples, and then has the weight of them all. One from Source::Timers says whether its
+// thread has stayed awake since the one before.
+enum SampleField : std::size_t { WeightField, FurtherSamplesField, StayedAwakeField };
 
 // An event on a Waits track is a span in which the thread was blocked; its value is a StackId. From
 // Source::Proc it is an estimate: the stack was seen once in that span.

@@ -4,6 +4,7 @@
 #include "storage/session/SessionReader.h"
 #include "storage/session/SessionWriter.h"
 #include "tests/bench/Bench.h"
+#include "tests/support/Users.h"
 
 #include <random>
 
@@ -40,8 +41,23 @@ void writePool(const std::string& path, int threadCount, std::int64_t sampleCoun
     session.finish(0);
 }
 
+// With phases of 12 ms, against what the program timed itself.
+void measureBlameError(const char* work, test::User user)
+{
+    if (!test::whyUnavailable(user).isEmpty())
+        return;
+    const test::UserFolder folder{user};
+    const double truth = folder.record({"--", folder.target("pool"), "sleep", "40"}).output.toDouble();
+    const double charged =
+        test::rowWhere(test::reportRows(folder.session(), "idle"), "function", "assemble")["idle_ns"]
+            .toDouble();
+    report({.work = work, .unit = "%", .ours = 100 * std::abs(charged / truth - 1), .atMost = 10});
+}
+
 void benchBlame()
 {
+    measureBlameError("error of idle blame, with switch records", test::User::Ordinary);
+    measureBlameError("the same with perf events refused", test::User::PerfRefused);
     const std::string path = scratchPath("pool.dwell");
     writePool(path, 256, 10'000'000);
     report({.work = "idle blame, 10 M samples on 256 threads",

@@ -1,9 +1,13 @@
+#include "core/lanes/LaneQueries.h"
+#include "core/model/Stacks.h"
+#include "storage/session/SessionReader.h"
 #include "tests/support/Errors.h"
 #include "tests/support/TestRegistry.h"
 #include "tests/support/Users.h"
 
 #include <QTest>
 
+using namespace dwell;
 using namespace dwell::test;
 
 class IdleTest : public QObject {
@@ -37,6 +41,25 @@ private slots:
         QVERIFY2(std::abs(charged - truth) < 0.1 * truth,
                  qPrintable(QString{"%1 against %2"}.arg(charged).arg(truth)));
         DWELL_CONTAINS(runDwell({"report", folder.session()}).output, "while assemble() ran");
+    }
+
+    void timerSamplesSayWhetherTheThreadSlept()
+    {
+        DWELL_SKIP_UNLESS_AVAILABLE(User::PerfRefused);
+        const UserFolder folder{User::PerfRefused};
+        QCOMPARE(folder.record({"--", folder.target("pool"), "sleep"}).status, 0);
+        const SnapshotPtr data = SessionReader{folder.session().toStdString()}.snapshot();
+        QCOMPARE(data->tracksWith(Role::Samples).size(), 3);
+        for (const TrackId track : data->tracksWith(Role::Samples)) {
+            const auto samples = chunkAt(*data, data->lanesOf(track).front(), 0, Reuse::Likely);
+            std::size_t awake = 0;
+            for (std::size_t index = 0; index < samples->size(); ++index)
+                awake += std::size_t(samples->field(StayedAwakeField, index));
+            QCOMPARE_GT(awake, samples->size() / 2);
+            // The leader may never have to wait, but the others sleep through its serial phases.
+            const Thread& thread = data->thread(*data->track(track).thread);
+            QVERIFY(thread.tid == data->process(thread.process).pid || awake < samples->size());
+        }
     }
 
     void marksNestAndMisuseIsCounted()

@@ -1,22 +1,22 @@
 // A pool of three threads with serial phases. It prints how long the others were idle in those.
-// usage: pool sleep|spin|marks|nested
+// usage: pool sleep|spin|marks|nested [ROUNDS], where more rounds are shorter
 #include <dwell/dwell.h>
 
 #include <atomic>
 #include <cstdint>
 #include <cstdio>
 #include <ctime>
-#include <string_view>
+#include <string>
 #include <thread>
 #include <vector>
 
 namespace {
 
 constexpr int ThreadCount = 3;
-constexpr int RoundCount = 2;
 constexpr std::int64_t Millisecond = 1'000'000;
 
 std::string_view mode;
+int roundCount = 2;
 std::atomic<int> started;
 std::atomic<int> finished;
 volatile std::uint64_t sink;
@@ -90,13 +90,13 @@ void nest()
 
 extern "C" [[gnu::noinline]] void assemble()
 {
-    burn(250 * Millisecond);
+    burn(500 * Millisecond / roundCount);
     sink = 1;
 }
 
 extern "C" [[gnu::noinline]] void solve()
 {
-    burn(60 * Millisecond);
+    burn(120 * Millisecond / roundCount);
     ++finished;
     finished.notify_all();
 }
@@ -104,6 +104,8 @@ extern "C" [[gnu::noinline]] void solve()
 int main(int argc, char** argv)
 {
     mode = argc > 1 ? argv[1] : "sleep";
+    if (argc > 2)
+        roundCount = std::stoi(argv[2]);
     if (mode == "nested") {
         nest();
         return 0;
@@ -111,7 +113,7 @@ int main(int argc, char** argv)
     std::vector<std::jthread> workers;
     while (workers.size() + 1 < ThreadCount) {
         workers.emplace_back([] {
-            for (int round = 1; round <= RoundCount; ++round) {
+            for (int round = 1; round <= roundCount; ++round) {
                 ++finished;
                 finished.notify_all();
                 await(started, round);
@@ -120,7 +122,7 @@ int main(int argc, char** argv)
         });
     }
     std::int64_t serial = 0;
-    for (int round = 1; round <= RoundCount; ++round) {
+    for (int round = 1; round <= roundCount; ++round) {
         await(finished, (round - 1) * ThreadCount + round * (ThreadCount - 1));
         const std::int64_t begin = now(CLOCK_MONOTONIC);
         assemble();

@@ -3,6 +3,7 @@
 #include "core/builders/IdleBuilder.h"
 #include "core/operators/blame/IdleBlame.h"
 #include "core/operators/blame/LockBlame.h"
+#include "core/operators/blame/WorkingTimes.h"
 #include "tests/support/Properties.h"
 #include "tests/support/SessionFixture.h"
 #include "tests/support/TestRegistry.h"
@@ -18,9 +19,13 @@ namespace {
 // '~' spins, '?' waits for a CPU, and a space is outside its life.
 using Script = std::vector<std::string>;
 
-bool works(char letter)
+// A wait for a CPU is work unless the thread then sleeps within `leastTicks` of running.
+bool works(const std::string& line, std::size_t time, std::ptrdiff_t leastTicks)
 {
-    return std::islower(letter) != 0 || letter == '?';
+    if (line[time] != '?')
+        return std::islower(line[time]) != 0;
+    const std::string_view awake = std::string_view{line}.substr(time, line.find_first_of(". ", time) - time);
+    return awake.ends_with('?') || std::ssize(awake) - std::ranges::count(awake, '?') >= leastTicks;
 }
 
 template <typename Visit>
@@ -115,15 +120,16 @@ struct Twin {
 Twin tickByTick(const Script& script, std::size_t first, std::size_t last, double tick)
 {
     Twin twin;
+    const auto leastTicks = std::ptrdiff_t(std::ceil(LeastWork / tick));
     for (std::size_t time = first; time < last; ++time) {
         const auto present =
             double(std::ranges::count_if(script, [&](const auto& line) { return line[time] != ' '; }));
-        const auto working =
-            double(std::ranges::count_if(script, [&](const auto& line) { return works(line[time]); }));
+        const auto working = double(
+            std::ranges::count_if(script, [&](const auto& line) { return works(line, time, leastTicks); }));
         twin.present += present * tick;
         twin.unattributed += working == 0 ? present * tick : 0;
         for (const std::string& line : script) {
-            if (works(line[time])) {
+            if (works(line, time, leastTicks)) {
                 const Charge charge{tick, tick * (present - working) / working};
                 twin.byLetter[line[time]] += charge;
                 twin.all += charge;
@@ -261,6 +267,54 @@ private slots:
         QCOMPARE(figure(table, "(not sampled)", "idle_ns"), 4);
     }
 
+    // The second thread wakes the first, loses its CPU to it, and later runs only to go to sleep.
+    void aWaitForACpuIsWorkOnlyIfWorkFollows()
+    {
+        constexpr Nanos Tick = LeastWork / 2;
+        SessionFixture session;
+        const SnapshotPtr data = play(session, {"..aaaaaaaaaaaa", "bb????b.???bbb"}, Told::ByStates, Tick);
+        QCOMPARE(figure(idleZonesTable(*data, {}, {}), "a", "idle_ns"), 5.0 * Tick / Millisecond);
+    }
+
+    // Three threads on two CPUs: 12 ms of serial work, then 25 ms in which each gets two ticks of three.
+    void timerSamplesResolvePhasesThatPollsBlur()
+    {
+        constexpr Nanos Tick = 4 * Millisecond, Serial = 12 * Millisecond, Round = 37 * Millisecond;
+        constexpr Nanos Length = 40 * Round, Poll = 10 * Millisecond;
+        SessionFixture session;
+        SampleBuilder timers{session.builder(), Source::Timers};
+        for (const Nanos index : {0, 1, 2}) {
+            const ThreadId thread = session.addThread("worker");
+            LaneWriter& running =
+                session.builder().lane(session.track(thread, Role::Running, Shape::Amounts));
+            LaneWriter& runnable =
+                session.builder().lane(session.track(thread, Role::Runnable, Shape::Amounts));
+            Nanos ran = 0, waited = 0, weight = 0;
+            bool stayedAwake = false;
+            for (Nanos time = Millisecond; time <= Length; time += Millisecond) {
+                const bool isSerial = (time - 1) % Round < Serial;
+                const bool isAwake = !isSerial || index == 0;
+                const bool isRunning = isSerial ? isAwake : (time - 1) / Tick % 3 != index;
+                stayedAwake = stayedAwake && isAwake;
+                ran += isRunning ? Millisecond : 0;
+                weight += isRunning ? Millisecond : 0;
+                waited += isAwake && !isRunning ? Millisecond : 0;
+                if (time % Tick == 0 && isRunning)
+                    timers.addSample(thread, time - 1,
+                                     session.stack(isSerial ? "main;assemble" : "main;solve"),
+                                     std::exchange(weight, 0), 1, std::exchange(stayedAwake, true));
+                if (time % Poll == 0) {
+                    running.addAmount({time - Poll, time}, std::exchange(ran, 0));
+                    runnable.addAmount({time - Poll, time}, std::exchange(waited, 0));
+                }
+            }
+        }
+        const Table table = idleTable(*session.finish(Length), {}, {});
+        QCOMPARE(table.cell(0, "function"), Cell{"assemble"});
+        constexpr double Truth = 40 * 2 * 12;
+        QCOMPARE_LT(std::abs(figure(table, "assemble", "idle_ns") - Truth), 0.1 * Truth);
+    }
+
     void readsPolledAmountsAsShares()
     {
         SessionFixture session;
@@ -280,7 +334,7 @@ private slots:
     void keepsItsInvariants()
     {
         QVERIFY(holdsForAll(30, [](Dice& dice) {
-            constexpr Nanos Tick = 1000;
+            constexpr Nanos Tick = LeastWork * 2 / 5;
             const Told told = dice.oneIn(2) ? Told::ByStates : Told::ByMarks;
             // From samples, the edges of spinning are known only to within one.
             const std::string_view letters = told == Told::ByMarks ? "ab.~" : dice.oneIn(2) ? "ab." : "ab.?";
@@ -360,6 +414,26 @@ private slots:
         QCOMPARE(figure(table, "update", "wait_ns"), 11);
         QCOMPARE(figure(table, "compress", "wait_ns"), 6);
         QCOMPARE(figure(table, "write", "wait_ns"), 3);
+    }
+
+    void ranksHoldersAboveTheirHelpersAndCallers()
+    {
+        LockScene scene;
+        const ThreadId holder = scene.session.addThread("holder");
+        const ThreadId waiter = scene.session.addThread("waiter");
+        for (Nanos time = 0; const auto& [function, length] : {std::pair{"merge", 6}, {"evict", 4}}) {
+            const std::string stack = std::string{"start_thread;work;"} + function;
+            scene.wait(waiter, time, time + length);
+            for (const Nanos end = time + length; time < end;)
+                scene.session.samples().addSample(holder, ++time * Millisecond - 1,
+                                                  scene.session.stack(stack + ";hash"), Millisecond);
+            scene.release(holder, time, stack);
+        }
+        const Table table = locksTable(*scene.session.finish(30 * Millisecond), {}, {});
+        QCOMPARE(table.cell(0, "function"), Cell{"merge"});
+        QCOMPARE(table.cell(1, "function"), Cell{"evict"});
+        QCOMPARE(figure(table, "hash", "wait_ns"), 10);
+        QCOMPARE(figure(table, "start_thread", "wait_ns"), -1);
     }
 
     // The waiter is woken at 12, gets a CPU at 17, and finds the lock taken again.

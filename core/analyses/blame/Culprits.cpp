@@ -81,7 +81,7 @@ std::vector<Culprit> rankCulprits(const StackCosts& blame, const StackCosts* wor
     std::vector<Culprit> culprits;
     for (std::size_t index = 0; index < count; ++index) {
         const auto id = FunctionId(index);
-        if (isInvolved(index))
+        if (isInvolved(index) && (!blames[index].self.isZero() || !isStartUp(table, id)))
             culprits.push_back({id, blames[index], works[index].total,
                                 isGeneric(id) ? Lesser * scoreOfCosts(ownBlames[index], ownWorks[index])
                                               : factors[index] * scoreOf(blameOf(id), workOf(id))});

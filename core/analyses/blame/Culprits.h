@@ -18,7 +18,7 @@ double scoreOf(double blame, double work);
 // callees, main would always have the most blame, and without, some leaf that all code shares. So a function
 // ranks lower if it also does much work that keeps nobody waiting, if it only passes its blame on to a helper
 // of its own, or if it is a shared helper with a caller that is more to blame. Library code and main rank
-// only by what no other function of the user's called for.
+// only by what no other function of the user's called for, and start-up code is left out.
 std::vector<Culprit> rankCulprits(const StackCosts& blame, const StackCosts* work,
                                   const std::stop_token& stop);
 

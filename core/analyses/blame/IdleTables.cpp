@@ -70,13 +70,15 @@ std::string describeSources(const Snapshot& data, const Pool& pool)
     for (const auto& [source, count] : counts)
         parts.push_back(fmt::format("{} for {}", SourceWords[indexOf(source)], countOf(count, "thread")));
     const IdleSource least = counts.rbegin()->first;
+    const bool hasSamples = !data.tracksWith(Role::Samples).empty();
     const char* spinning = least >= IdleSource::OpenMp ? ""
-                           : data.tracksWith(Role::Samples).empty()
-                               ? " With no samples, spinning cannot be told from work."
-                               : " Spinning is recognised from samples, which is an estimate.";
-    return fmt::format("Idleness comes from {}.{}{}", fmt::join(parts, ", and from "), spinning,
-                       least == IdleSource::PolledStates ? " Polling blurs phases shorter than about 20 ms."
-                                                         : "");
+                           : !hasSamples ? " With no samples, spinning cannot be told from work."
+                                         : " Spinning is recognised from samples, which is an estimate.";
+    const std::string blur =
+        least == IdleSource::PolledStates
+            ? fmt::format(" Phases shorter than about {} ms are blurred.", hasSamples ? 4 : 20)
+            : "";
+    return fmt::format("Idleness comes from {}.{}{}", fmt::join(parts, ", and from "), spinning, blur);
 }
 
 std::string describeHousekeepers(const Snapshot& data, const Pool& pool)

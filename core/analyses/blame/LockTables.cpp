@@ -59,6 +59,25 @@ std::optional<FunctionId> holderIn(const StackTable& table, StackId stack)
     return std::nullopt;
 }
 
+// A helper that holders call, or a caller of several, has as much blame as they, but is not where to look.
+std::vector<Culprit> rankHolders(const LockBlame& blame, const std::stop_token& stop)
+{
+    constexpr double ShareOfOthers = 0.25;
+    std::map<FunctionId, double> held;
+    for (const ContendedLock& lock : blame.locks) {
+        for (const auto& [stack, caused] : lock.releases) {
+            if (const std::optional<FunctionId> function = holderIn(*blame.caused.table, stack))
+                held[*function] += caused;
+        }
+    }
+    std::vector<Culprit> culprits = rankCulprits(blame.caused, nullptr, stop);
+    for (Culprit& culprit : culprits)
+        culprit.score = std::max(ShareOfOthers * culprit.score,
+                                 std::min(held[culprit.function], double(culprit.blame.total.weight)));
+    std::ranges::stable_sort(culprits, std::greater{}, &Culprit::score);
+    return culprits;
+}
+
 Table contentionTableOf(const Snapshot& data, const Selection& selection, const LockBlame& blame)
 {
     Table table{{{"lock", "Lock", Unit::None, true},
@@ -106,7 +125,7 @@ Table locksTable(const Snapshot& data, const Selection& selection, std::stop_tok
                  {"wait_percent", "Share", Unit::Percent}}};
     const LockBlame blame = blameLocks(data, selection, {}, stop);
     const StackTable& stacks = *blame.caused.table;
-    for (const Culprit& culprit : rankCulprits(blame.caused, nullptr, stop)) {
+    for (const Culprit& culprit : rankHolders(blame, stop)) {
         const std::string module = moduleNameOf(stacks, culprit.function);
         const Nanos caused = culprit.blame.total.weight;
         table.rows.push_back(

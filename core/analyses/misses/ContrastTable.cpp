@@ -62,7 +62,8 @@ Table contrastTable(const Snapshot& session, const Selection& selection, std::st
     // Callers have all the extra time of their callees, but also all the usual time.
     std::vector<std::pair<double, std::size_t>> ranked;
     for (std::size_t index = 0; index < stacks->functions.size(); ++index) {
-        if (late.costs[index].total.isZero() && onTime.costs[index].total.isZero())
+        if ((late.costs[index].total.isZero() && onTime.costs[index].total.isZero()) ||
+            (late.costs[index].self.isZero() && isStartUp(*stacks, FunctionId(index))))
             continue;
         const double extra = late.meanOf(index) - onTime.meanOf(index);
         const bool isGeneric =

@@ -223,6 +223,7 @@ void addHolds(const Snapshot& data, History& history, std::span<const Hold> own,
         history.lock.lastRelease = std::max(history.lock.lastRelease, release.time);
         history.lock.holders[release.thread] += toWeight(caused);
         byStack[release.thread][release.stack] += caused;
+        history.lock.releases[release.stack] += caused;
     }
     const auto amountOf = [](const auto& entry) { return entry.second; };
     if (!own.empty()) {

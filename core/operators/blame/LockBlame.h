@@ -16,6 +16,7 @@ struct ContendedLock {
     std::map<ThreadId, Nanos> waiters;
     std::map<ThreadId, Nanos> holders;   // the waiting that each caused, as far as that is known
     StackId mostBlamed = StackId::Empty; // of the calls in which its main holder let go of it
+    std::map<StackId, double> releases;  // the waiting that ended with each such call, of any holder
 };
 
 struct LockRequest {

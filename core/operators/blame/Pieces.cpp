@@ -105,7 +105,7 @@ bool TrackCursor::readChunk()
 Nanos TrackCursor::horizon()
 {
     constexpr std::size_t Ahead = 512;
-    while (m_next + Ahead >= m_items.size()) {
+    while (m_next + Ahead + Lookahead >= m_items.size()) {
         if (!readChunk())
             return Forever;
     }

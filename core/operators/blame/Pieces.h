@@ -63,6 +63,8 @@ public:
         Value firstField = 0;
     };
 
+    static constexpr std::size_t Lookahead = 32;
+
     TrackCursor(const Snapshot& data, TrackId track, Nanos from);
 
     // A window that ends here holds a few hundred of its events at most.
@@ -71,6 +73,8 @@ public:
     std::span<const Item> take(Nanos end);
     // The same as a step function: spans are Full, and amounts of time are spread evenly.
     Pieces takePieces(TimeRange window);
+    // What the next window will take, and at least Lookahead events beyond the horizon.
+    std::span<const Item> upcoming() const { return std::span{m_items}.subspan(m_next); }
     // The first event after the last window.
     const Item* next() const { return m_next < m_items.size() ? &m_items[m_next] : nullptr; }
 

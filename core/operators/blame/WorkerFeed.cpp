@@ -4,6 +4,7 @@
 #include "core/base/Parallel.h"
 #include "core/lanes/Omissions.h"
 #include "core/operators/Ranges.h"
+#include "core/operators/blame/WorkingTimes.h"
 #include "core/operators/spans/SpanWindows.h"
 #include "core/operators/threads/ThreadTimes.h"
 
@@ -43,7 +44,8 @@ std::vector<TrackCursor::Item> takeItems(std::span<TrackCursor> cursors, TimeRan
 } // namespace
 
 WorkerFeed::WorkerFeed(const Snapshot& data, ThreadId thread, Nanos from, const std::vector<bool>& isSpinning)
-    : m_source{idleSourceOf(data, thread)},
+    : m_data{&data},
+      m_source{idleSourceOf(data, thread)},
       m_isPolled{hasPolledStates(data, thread)},
       m_life{data.lifetime(thread)},
       m_unknown{m_source >= IdleSource::OpenMp ? lostMarks(data, thread) : unknownStates(data, thread)},
@@ -52,9 +54,13 @@ WorkerFeed::WorkerFeed(const Snapshot& data, ThreadId thread, Nanos from, const 
     for (const TrackId id : data.tracksOf(thread)) {
         const Track& track = data.track(id);
         const auto addTo = [&](std::vector<TrackCursor>& cursors) { cursors.emplace_back(data, id, from); };
+        if (track.role == Role::Samples && track.source == Source::Timers && m_isPolled)
+            m_timerSamples = data.lanesOf(id).front();
         if (track.role == Role::Running)
-            addTo(m_running);
-        else if (track.role == Role::Runnable)
+            m_running.emplace(track.shape == Shape::Spans ? m_running.begin() : m_running.end(), data, id,
+                              from);
+        // Amounts beside spans are waits after wake-ups that had no time. Until then the thread is idle.
+        else if (track.role == Role::Runnable && (m_isPolled || track.shape == Shape::Spans))
             addTo(m_runnable);
         else if (track.role == Role::Samples && track.name == NameId::None)
             addTo(m_samples);
@@ -109,12 +115,31 @@ Pieces WorkerFeed::takeSamples(TimeRange window, const Pieces& idle, WorkerWindo
     return spinning;
 }
 
+std::pair<Pieces, Pieces> WorkerFeed::takeStates(TimeRange window)
+{
+    Pieces runnable;
+    if (m_source == IdleSource::States && !m_running.empty()) {
+        for (TrackCursor& cursor : m_runnable) {
+            runnable = sumOf(std::move(runnable),
+                             waitsBeforeWork(cursor.upcoming(), m_running.front().upcoming(), window));
+            cursor.take(window.end);
+        }
+    } else {
+        runnable = takeAll(m_runnable, window);
+    }
+    Pieces running = takeAll(m_running, window);
+    if (!m_timerSamples)
+        return {std::move(running), std::move(runnable)};
+    const TimedStates timed = statesFromTimers(*m_data, *m_timerSamples, window);
+    return {sumOf(without(std::move(running), timed.known), timed.running),
+            sumOf(without(std::move(runnable), timed.known), timed.runnable)};
+}
+
 WorkerWindow WorkerFeed::take(TimeRange window, const Pieces& selected)
 {
     WorkerWindow result;
     result.present = without(leastOf(selected, piecesOf({&m_life, 1}, window)), piecesOf(m_unknown, window));
-    const Pieces running = takeAll(m_running, window);
-    const Pieces runnable = takeAll(m_runnable, window);
+    const auto [running, runnable] = takeStates(window);
     Pieces idle = takeAll(m_idle, window);
     double idleWeight = 0;
     const Pieces spinning = takeSamples(window, idle, result, idleWeight);

@@ -24,7 +24,7 @@ struct WorkerWindow {
 };
 
 // Tells a thread's work from its idleness. A thread that marks its idleness works at all other times, and any
-// other whenever it runs or is ready to. Neither works while it spins or waits for a lock.
+// other whenever it runs or has work but no CPU. Neither works while it spins or waits for a lock.
 class WorkerFeed {
 public:
     // `isSpinning` is by stack.
@@ -35,15 +35,19 @@ public:
     WorkerWindow take(TimeRange window, const Pieces& selected);
 
 private:
+    // Where it ran, and where it waited for a CPU.
+    std::pair<Pieces, Pieces> takeStates(TimeRange window);
     // Returns where it was spinning, unless `idle` says so already.
     Pieces takeSamples(TimeRange window, const Pieces& idle, WorkerWindow& result, double& idleWeight);
 
+    const Snapshot* m_data;
     IdleSource m_source;
     bool m_isPolled;
+    std::optional<LaneId> m_timerSamples;
     TimeRange m_life;
     std::vector<TimeRange> m_unknown;
     const std::vector<bool>* m_isSpinning;
-    std::vector<TrackCursor> m_running;
+    std::vector<TrackCursor> m_running; // any spans come first
     std::vector<TrackCursor> m_runnable;
     std::vector<TrackCursor> m_idle; // lock waits too
     std::vector<TrackCursor> m_samples;
