@@ -138,52 +138,80 @@ WRAP_TASKLOOP(GOMP_taskloop)
 WRAP_TASKLOOP(GOMP_taskloop_ull)
 
 /* A function often ends by letting go, and then our caller is its caller, who may know another runtime. */
-static const struct dwell_runtime* runtime_holding(uintptr_t lock, void* caller,
-                                                   enum dwell_gomp_function wanted)
+static inline const struct dwell_runtime* runtime_holding(uintptr_t lock, void* caller,
+                                                          enum dwell_gomp_function wanted)
 {
     const struct dwell_taken* taken = dwell_taken_of(lock);
-    return taken->lock == lock && taken->runtime != NULL ? taken->runtime
-                                                         : dwell_runtime_of((uintptr_t)caller, wanted);
+    return LOAD(dwell_first_runtime) == NULL && taken->lock == lock && taken->runtime != NULL
+               ? taken->runtime
+               : dwell_runtime_of((uintptr_t)caller, wanted);
 }
 
 #define NOTE_RUNTIME(lock) (NOTE_TAKEN(lock), dwell_taken_of((uintptr_t)(lock))->runtime = runtime)
 
+/* Taking a free lock is all that most calls do. So that has a wrapper with few registers to save, which
+ * leaves any other case to a function of its own. Both see the same caller, since the one jumps to the other.
+ */
+#define WRAP_TAKING(name, version, lock, is_taken)                                                           \
+    static __attribute__((noinline)) long wait_in_##name(uintptr_t argument);                                \
+    WRAPPER(name, version, uintptr_t argument)                                                               \
+    {                                                                                                        \
+        const struct dwell_runtime* runtime = LOAD(dwell_first_runtime);                                     \
+        if (UNLIKELY(runtime == NULL || runtime->is_llvm || !(is_taken)))                                    \
+            return wait_in_##name(argument);                                                                 \
+        NOTE_TAKEN(lock);                                                                                    \
+        return 0;                                                                                            \
+    }                                                                                                        \
+    static long wait_in_##name(uintptr_t argument)
+
+static inline int try_word(int* word, uintptr_t argument)
+{
+    int free = 0;
+    return word != NULL && SWAP_IF(*(word == DWELL_WORD_IN_ARGUMENT ? (int*)argument : word), free, 1);
+}
+
 #define WRAP_SECTION(enter, leave, topic, lock)                                                              \
-    WRAPPER(enter, "GOMP_1.0", uintptr_t argument)                                                           \
+    WRAP_TAKING(enter, "GOMP_1.0", lock, try_word(runtime->words[index_##enter], argument))                  \
     {                                                                                                        \
         const struct dwell_runtime* runtime = CALLERS_RUNTIME(enter);                                        \
         NOTE_RUNTIME(lock);                                                                                  \
         if (runtime->is_llvm)                                                                                \
             return REAL(enter)(argument);                                                                    \
-        dwell_queue_up(topic, lock, 0, CALLER);                                                              \
-        REAL(enter)(argument);                                                                               \
-        dwell_reach_front();                                                                                 \
-        return 0;                                                                                            \
+        if (runtime->words[index_##enter] == NULL) {                                                         \
+            dwell_queue_up(topic, lock, 0, CALLER);                                                          \
+            REAL(enter)(argument);                                                                           \
+            dwell_reach_front();                                                                             \
+            return 0;                                                                                        \
+        }                                                                                                    \
+        ACQUIRE(topic, lock, NULL, try_word(runtime->words[index_##enter], argument),                        \
+                (int)REAL(enter)(argument), 1);                                                              \
     }                                                                                                        \
     WRAPPER(leave, "GOMP_1.0", uintptr_t argument)                                                           \
     {                                                                                                        \
         const struct dwell_runtime* runtime =                                                                \
             runtime_holding(lock, __builtin_return_address(0), index_##leave);                               \
-        if (!runtime->is_llvm)                                                                               \
+        if (runtime->words[index_##leave] != NULL)                                                           \
+            BEFORE_RELEASE(lock);                                                                            \
+        else if (!runtime->is_llvm)                                                                          \
             dwell_dequeue(lock, CALLER);                                                                     \
         return REAL(leave)(argument);                                                                        \
     }
 GOMP_SECTIONS(WRAP_SECTION)
 
+#define TRY_LOCK(test) ((int (*)(uintptr_t))runtime->functions[index_##test])(argument)
 #define WRAP_LOCK(set, unset, test)                                                                          \
-    WRAPPER(set, "OMP_3.0", void* lock)                                                                      \
+    WRAP_TAKING(set, "OMP_3.0", argument, runtime->functions[index_##test] != NULL && TRY_LOCK(test))        \
     {                                                                                                        \
         const struct dwell_runtime* runtime = CALLERS_RUNTIME(set);                                          \
-        NOTE_RUNTIME(lock);                                                                                  \
+        NOTE_RUNTIME(argument);                                                                              \
         if (runtime->is_llvm)                                                                                \
-            return REAL(set)(lock);                                                                          \
-        ACQUIRE(DWELL_OMP_LOCK, lock, NULL, ((int (*)(void*))runtime->functions[index_##test])(lock),        \
-                (int)REAL(set)(lock), 1);                                                                    \
+            return REAL(set)(argument);                                                                      \
+        ACQUIRE(DWELL_OMP_LOCK, argument, NULL, TRY_LOCK(test), (int)REAL(set)(argument), 1);                \
     }                                                                                                        \
-    WRAPPER(unset, "OMP_3.0", void* lock)                                                                    \
+    WRAPPER(unset, "OMP_3.0", uintptr_t lock)                                                                \
     {                                                                                                        \
         const struct dwell_runtime* runtime =                                                                \
-            runtime_holding((uintptr_t)lock, __builtin_return_address(0), index_##unset);                    \
+            runtime_holding(lock, __builtin_return_address(0), index_##unset);                               \
         if (!runtime->is_llvm)                                                                               \
             BEFORE_RELEASE(lock);                                                                            \
         return REAL(unset)(lock);                                                                            \

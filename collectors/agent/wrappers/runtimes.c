@@ -132,6 +132,10 @@ static __attribute__((noinline)) const struct dwell_runtime* look_for(uintptr_t 
         runtime->functions[index] = find_function(&survey, chosen, names[index]);
     const struct dwell_object* used = runtime_at(&survey, (uintptr_t)runtime->functions[index_GOMP_barrier]);
     runtime->is_llvm = used != NULL && dwell_find_export(used, "__kmpc_fork_call") != NULL;
+#define FIND_WORD(enter, leave, ...)                                                                         \
+    runtime->words[index_##enter] = runtime->words[index_##leave] =                                          \
+        dwell_word_taken_by(runtime->functions[index_##enter]);
+    GOMP_SECTIONS(FIND_WORD)
     runtime->is_guess = chosen == NULL;
     runtime->begin = survey.caller.begin;
     runtime->end = survey.caller.end;

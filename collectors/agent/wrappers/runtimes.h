@@ -76,10 +76,18 @@ struct dwell_runtime {
     int is_guess; /* that code does not use OpenMP, so a function that it called has jumped to ours */
     int is_llvm;  /* which reports through OMPT */
     void* functions[DWELL_GOMP_FUNCTION_COUNT];
+    /* For both functions of a section: see dwell_word_taken_by. */
+    int* words[DWELL_GOMP_FUNCTION_COUNT];
 };
 
 /* Set once it is known that the program started with a runtime, which then serves all of it. */
 extern const struct dwell_runtime* dwell_first_runtime;
+
+/* libgomp has no call that tries a critical section. Where the function that enters one can be seen to begin
+ * by swapping a word from 0 to 1, doing the same is such a try. Returns that word, DWELL_WORD_IN_ARGUMENT, or
+ * NULL for any other code. */
+int* dwell_word_taken_by(const void* function);
+#define DWELL_WORD_IN_ARGUMENT ((int*)1)
 
 void dwell_count_first_objects(void);
 const struct dwell_runtime* dwell_find_runtime(uintptr_t caller, enum dwell_gomp_function wanted);
