@@ -1,104 +1,22 @@
-#include "core/base/Error.h"
-#include "core/base/FileDescriptor.h"
 #include "core/base/Time.h"
 #include "tests/bench/Bench.h"
-#include "tests/support/Programs.h"
+#include "tests/bench/Loads.h"
 
 #include <filesystem>
-#include <sstream>
-
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
 
 namespace dwell::bench {
 namespace {
 
-using Words = std::vector<std::string>;
-
-struct Run {
-    double seconds = 0;
-    double peakMiB = 0;
-    std::vector<double> numbers; // that it printed
-};
-
-Run measure(Words command)
-{
-    const std::string output = scratchPath("output");
-    std::vector<char*> words;
-    for (std::string& word : command)
-        words.push_back(word.data());
-    words.push_back(nullptr);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output.c_str(), O_WRONLY | O_CREAT | O_TRUNC,
-                                     0600);
-
-    Run run;
-    int status = -1;
-    run.seconds = secondsOf([&] {
-        if (pid_t child = 0; posix_spawn(&child, words[0], &actions, nullptr, words.data(), environ) == 0)
-            ::waitpid(child, &status, 0);
-    });
-    posix_spawn_file_actions_destroy(&actions);
-    if (status != 0)
-        throw Error{command.front() + " failed", ""};
-    std::istringstream text{readFile(output).value_or("")};
-    for (double number = 0; text >> number;)
-        run.numbers.push_back(number);
-    return run;
-}
-
-// Through time(1), because a child of this large process would start with its peak.
-Run measureDwell(Words arguments)
-{
-    const std::string peak = scratchPath("peak");
-    arguments.insert(arguments.begin(),
-                     {"/usr/bin/time", "-o", peak, "-f", "%M", test::dwellProgram().toStdString()});
-    Run run = measure(std::move(arguments));
-    run.peakMiB = std::stod(readFile(peak).value_or("")) / 1024;
-    return run;
-}
-
-Words workload(Words arguments)
-{
-    arguments.insert(arguments.begin(), test::targetProgram("workload").toStdString());
-    return arguments;
-}
-
-Run record(const std::string& session, Words command)
-{
-    command.insert(command.begin(), {"record", "--quiet", "--force", "-o", session, "--"});
-    return measureDwell(std::move(command));
-}
-
-double summaryFigure(const std::string& session, const char* column)
-{
-    return test::reportRows(session.c_str(), "summary").first()[column].toDouble();
-}
-
-// The medians of a zone's cost and of the floor.
-std::pair<double, double> costOf(const Run& run)
-{
-    std::vector<double> zone;
-    std::vector<double> floor;
-    for (std::size_t index = 0; index + 3 < run.numbers.size(); index += 2) {
-        zone.push_back(run.numbers[index]);
-        floor.push_back(run.numbers[index + 1]);
-    }
-    return {percentile(zone, 50), percentile(floor, 50)};
-}
-
 void benchZones()
 {
     const std::string session = scratchPath("w1.dwell");
-    const auto [idleCost, idleFloor] = costOf(measure(workload({"cost", "200", "zone"})));
+    const auto [idleCost, idleFloor] = callCostOf(runLoad(workload({"cost", "200", "zone"})));
     report({"zone with no recorder", "ns", idleCost, "floor", idleFloor, 0.04});
-    const auto [cost, floor] = costOf(record(session, workload({"cost", "200", "zone"})));
+    const auto [cost, floor] = callCostOf(recordLoad(session, workload({"cost", "200", "zone"})));
     report({"zone, CPU in the calling thread", "ns", cost, "floor", floor, 1.10});
 
     constexpr double Zones = 100e6;
-    const Run run = record(session, workload({"w1", "100000000"}));
+    const LoadRun run = recordLoad(session, workload({"w1", "100000000"}));
     const double recorderCost = summaryFigure(session, "recorder_cpu_ns") / Zones;
     report({"zone, CPU of all processes together", "ns", cost + recorderCost, "floor", floor, 2.8});
     report({.work = "W1, 100 M zones, launch to finished file",
@@ -116,14 +34,54 @@ void benchZones()
             .ours = double(std::filesystem::file_size(session)) / Zones,
             .atMost = 1});
 
-    const Run whole = measureDwell({"report", session, "zones"});
+    const LoadRun whole = timeDwell({"report", session, "zones"});
     report({.work = "W1, open and list zone statistics", .unit = "s", .ours = whole.seconds, .atMost = 0.5});
     report({.work = "W1, peak memory for that", .unit = "MiB", .ours = whole.peakMiB, .atMost = 256});
     const auto quarter = Nanos(summaryFigure(session, "duration_ns") / 4);
-    const Run half = measureDwell({"report", session, "zones", "--from", std::to_string(quarter) + "ns",
-                                   "--to", std::to_string(3 * quarter) + "ns"});
+    const LoadRun half = timeDwell({"report", session, "zones", "--from", std::to_string(quarter) + "ns",
+                                    "--to", std::to_string(3 * quarter) + "ns"});
     report({.work = "W1, the same for the middle half", .unit = "s", .ours = half.seconds, .atMost = 1.5});
     std::filesystem::remove(session);
+}
+
+void benchWorstCase()
+{
+    for (const auto& [name, arguments] : WorstCases) {
+        std::vector<double> tails;
+        std::vector<double> floors;
+        for (int round = 0; round < 3; ++round) {
+            const LoadRun run = recordLoad(scratchPath("worst.dwell"), workload(arguments));
+            tails.push_back(run.numbers.at(0));
+            floors.push_back(run.numbers.at(2));
+        }
+        report({.work = "p99.99 of a zone, " + name,
+                .unit = "ns",
+                .ours = percentile(tails, 50),
+                .atMost = 1000});
+        report({"the same for timing nothing", "ns", percentile(floors, 50)});
+    }
+}
+
+// At a tenth of the size first, so that growth shows.
+void benchRecording()
+{
+    const std::string session = scratchPath("recording.dwell");
+    const auto measure = [&](const std::string& work, double count, const Words& command) {
+        const LoadRun run = recordLoad(session, command);
+        report({work + ": recorder CPU for each", "ns", summaryFigure(session, "recorder_cpu_ns") / count});
+        report({work + ": recorder memory", "MiB", run.peakMiB});
+        report({.work = work + ": lost", .ours = summaryFigure(session, "lost_events"), .atMost = 0});
+    };
+    for (const long keys : {100'000, 1'000'000})
+        measure(std::to_string(keys) + " requests in flight", double(3 * keys),
+                workload({"flight", std::to_string(keys), std::to_string(3 * keys)}));
+    for (const int count : {1000, 10'000})
+        measure(std::to_string(count) + " short processes", count,
+                {"sh", "-c", "for each in $(seq $0); do /bin/true; done", std::to_string(count)});
+    std::vector<double> times(9);
+    for (double& time : times)
+        time = 1000 * recordLoad(session, {"true"}).seconds;
+    report({.work = "dwell record true", .unit = "ms", .ours = percentile(times, 50), .atMost = 30});
 }
 
 void benchShapes()
@@ -135,17 +93,17 @@ void benchShapes()
         {"50,000 names", {"shape", "1", "50000", "3", "20000000"}},
         {"depth 200", {"shape", "1", "6", "200", "20000000"}}};
     for (const auto& [name, arguments] : shapes) {
-        const Run run = record(session, workload(arguments));
+        const LoadRun run = recordLoad(session, workload(arguments));
         const std::string work = "20 M zones, " + name;
         report({work + ": recorder CPU", "ns", summaryFigure(session, "recorder_cpu_ns") / Zones});
         report({.work = work + ": lost", .ours = summaryFigure(session, "lost_events"), .atMost = 0});
         report({.work = work + ": recorder memory", .unit = "MiB", .ours = run.peakMiB, .atMost = 256});
-        report({work + ": statistics", "s", measureDwell({"report", session, "zones"}).seconds});
+        report({work + ": statistics", "s", timeDwell({"report", session, "zones"}).seconds});
     }
     const std::string bursty = burstySession(100'000'000);
     report({.work = "100 M bursty zones: statistics",
             .unit = "s",
-            .ours = measureDwell({"report", bursty, "zones"}).seconds,
+            .ours = timeDwell({"report", bursty, "zones"}).seconds,
             .atMost = 0.5});
 }
 
@@ -157,7 +115,7 @@ void benchMetrics()
         double atMost;
     };
     const std::string session = scratchPath("metrics.dwell");
-    const auto [idleCost, idleFloor] = costOf(measure(workload({"cost", "200", "counter"})));
+    const auto [idleCost, idleFloor] = callCostOf(runLoad(workload({"cost", "200", "counter"})));
     report({"metric call with no recorder", "ns", idleCost, "floor", idleFloor, 0.04});
     for (const Call& call : {Call{"counter", "counter call", 0.07},
                              {"queue", "queue call", 0.075},
@@ -166,12 +124,12 @@ void benchMetrics()
                              {"exponential", "histogram call, exponential buckets", 0.11},
                              {"log", "histogram call, default buckets", 0.11},
                              {"stamp", "request stamp", 0.7}}) {
-        const auto [cost, floor] = costOf(record(session, workload({"cost", "200", call.name})));
+        const auto [cost, floor] = callCostOf(recordLoad(session, workload({"cost", "200", call.name})));
         report({call.work, "ns", cost, "floor", floor, call.atMost});
     }
     report({.work = "20 M request stamps: lost", .ours = summaryFigure(session, "lost_events"), .atMost = 0});
     report({"20 M request stamps: recorder CPU", "ns", summaryFigure(session, "recorder_cpu_ns") / 20e6});
-    report({"10 M requests: statistics", "s", measureDwell({"report", session, "requests"}).seconds});
+    report({"10 M requests: statistics", "s", timeDwell({"report", session, "requests"}).seconds});
 }
 
 void benchDropIns()
@@ -180,7 +138,7 @@ void benchDropIns()
     const auto measureCall = [&](const char* work, const char* call, bool isRecorded,
                                  std::optional<double> atMost) {
         const Words command = workload({"cost", "100", call});
-        const auto [cost, floor] = costOf(isRecorded ? record(session, command) : measure(command));
+        const auto [cost, floor] = callCostOf(isRecorded ? recordLoad(session, command) : runLoad(command));
         report({work, "ns", cost, "floor", floor, atMost});
     };
     measureCall("Tracy zone with no recorder", "tracy", false, 0.04);
@@ -192,6 +150,8 @@ void benchDropIns()
 [[maybe_unused]] const int dropIns = registerBenchmark("drop-ins", benchDropIns);
 [[maybe_unused]] const int metrics = registerBenchmark("metrics", benchMetrics);
 [[maybe_unused]] const int zones = registerBenchmark("zones", benchZones);
+[[maybe_unused]] const int worstCase = registerBenchmark("worst-case", benchWorstCase);
+[[maybe_unused]] const int recording = registerBenchmark("recording", benchRecording);
 [[maybe_unused]] const int shapes = registerBenchmark("shapes", benchShapes);
 
 } // namespace
