@@ -83,7 +83,8 @@ static inline void printCost(double start)
         __asm__ volatile("" : : "r"(readCounter() - first));
     }
     const double end = secondsOn(CLOCK_THREAD_CPUTIME_ID);
-    printf("%.3f %.3f\n", (middle - start) * 1e9 / CALLS_IN_A_ROUND, (end - middle) * 1e9 / CALLS_IN_A_ROUND);
+    printf("%.3f %.3f\n", (middle - start) * 1e9 / (double)CALLS_IN_A_ROUND,
+           (end - middle) * 1e9 / (double)CALLS_IN_A_ROUND);
 }
 
 /* What metric calls are given. */

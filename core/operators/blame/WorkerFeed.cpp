@@ -54,7 +54,8 @@ WorkerFeed::WorkerFeed(const Snapshot& data, ThreadId thread, Nanos from, const 
     for (const TrackId id : data.tracksOf(thread)) {
         const Track& track = data.track(id);
         const auto addTo = [&](std::vector<TrackCursor>& cursors) { cursors.emplace_back(data, id, from); };
-        if (track.role == Role::Samples && track.source == Source::Timers && m_isPolled)
+        if (track.role == Role::Samples && track.source == Source::Timers &&
+            m_source == IdleSource::PolledStates)
             m_timerSamples = data.lanesOf(id).front();
         if (track.role == Role::Running)
             m_running.emplace(track.shape == Shape::Spans ? m_running.begin() : m_running.end(), data, id,

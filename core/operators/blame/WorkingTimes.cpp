@@ -19,9 +19,13 @@ bool leadsToWork(Nanos end, Items running, Items runnable)
         if (run.end - LeastWork + ran >= run.begin)
             return true;
         ran += run.length();
-        if (turn >= runnable.size() || runnable[turn].range.begin != run.end)
+        end = run.end;
+        if (!runnable.empty() && runnable.front().range.begin == end) {
+            end = runnable.front().range.end;
+            runnable = runnable.subspan(1);
+        } else if (turn + 1 == running.size() || running[turn + 1].range.begin != end) {
             return false;
-        end = runnable[turn].range.end;
+        }
     }
     return true;
 }
