@@ -19,7 +19,12 @@ constexpr std::size_t SqlPageRows = 10'000;
 
 std::string queryIn(const SqlOptions& options)
 {
-    return options.query == "-" ? std::string{std::istreambuf_iterator<char>{std::cin}, {}} : options.query;
+    if (options.query != "-")
+        return options.query;
+    // One byte too many is enough to have it refused.
+    std::string text(SqlQuery::LongestText + 1, '\0');
+    text.resize(std::size_t(std::cin.read(text.data(), std::ssize(text)).gcount()));
+    return text;
 }
 
 std::string toSqlText(Table page)

@@ -18,6 +18,7 @@
 #include "collectors/recorder/Privileges.h"
 #include "core/base/Error.h"
 #include "core/base/Installation.h"
+#include "core/base/OutOfMemory.h"
 #include "core/base/Remarks.h"
 #include "core/compare/Rules.h"
 
@@ -620,6 +621,7 @@ int run(int argc, char** argv, bool isRaised = false)
 
 int main(int argc, char** argv)
 {
+    dwell::explainLackOfMemory();
     try {
         return dwell::run(argc, argv);
     } catch (const std::exception& error) {

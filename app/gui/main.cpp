@@ -4,6 +4,7 @@
 #include "collectors/import/Import.h"
 #include "core/base/Error.h"
 #include "core/base/Installation.h"
+#include "core/base/OutOfMemory.h"
 #include "core/base/Remarks.h"
 #include "storage/session/SessionReader.h"
 
@@ -119,6 +120,7 @@ int run(int argc, char** argv)
 
 int main(int argc, char** argv)
 {
+    dwell::explainLackOfMemory();
     try {
         return dwell::run(argc, argv);
     } catch (const std::exception& error) {

@@ -4,12 +4,13 @@
 #include "collectors/air/AirSyntax.h"
 #include "collectors/probe/src/layout.h"
 #include "core/base/Error.h"
-#include "core/base/FileDescriptor.h"
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <fstream>
 #include <map>
 #include <set>
 
@@ -21,6 +22,8 @@ using namespace airconfig;
 // A C++11 compiler compares names by recursion, to a depth of 512.
 constexpr std::size_t LongestName = 200;
 constexpr std::size_t MostItems = 10'000;
+constexpr std::size_t MostItemsInAll = 200'000;
+constexpr std::size_t LargestFile = std::size_t{4} << 20;
 constexpr std::size_t MostStages = 500;
 constexpr std::int64_t LargestSetting = 1'000'000'000;
 constexpr std::int64_t LongestPeriod = 86'400;
@@ -151,6 +154,9 @@ public:
         if (!m_values.emplace(checkedName(name), std::move(value)).second)
             throw Mistake{name, fmt::format("the {} '{}' is declared twice", m_kind, name),
                           "rename one of them"};
+        if (m_values.size() > DWELL_NODE_COUNT)
+            throw Mistake{name, fmt::format("there are more than {} {}s", int{DWELL_NODE_COUNT}, m_kind),
+                          "tell some apart by item or index instead"};
     }
 
     // Letter case matters only where it tells two apart.
@@ -228,6 +234,9 @@ private:
         const std::string_view name = entry.require("Filter");
         m_filters.add(name, m_config.filters.size());
         m_config.filters.push_back({std::string{name}, readItems(entry.require("Item"))});
+        if ((m_itemCount += m_config.filters.back().items.size()) > MostItemsInAll)
+            throw Mistake{name, fmt::format("the filters have more than {} items in all", MostItemsInAll),
+                          "tell them apart by index instead"};
     }
 
     void addBucket(const Entry& entry)
@@ -242,9 +251,6 @@ private:
             {"Node", "Type", "Filter", "Group", "Bucket", "Build", "Run", "IndexSize", "SamplingRatio"});
         const std::string_view name = entry.require("Node");
         m_nodes.add(name, true);
-        if (m_config.nodes.size() == DWELL_NODE_COUNT)
-            throw Mistake{name, fmt::format("there are more than {} nodes", int{DWELL_NODE_COUNT}),
-                          "tell some apart by item or index instead"};
         const std::uint32_t type = readType(entry.require("Type"));
         const std::size_t filter = m_filters.at(entry.require("Filter")).second;
         if (type == DWELL_TYPE_LATENCY && m_config.filters[filter].items.size() > MostStages)
@@ -268,6 +274,7 @@ private:
     }
 
     AirConfig m_config;
+    std::size_t m_itemCount = 0;
     std::optional<Settings> m_defaults;
     Declarations<Settings> m_groups{"group"};
     Declarations<std::size_t> m_filters{"filter"};
@@ -309,13 +316,23 @@ AirConfig parseAirConfig(std::string_view bytes, const std::string& fileName)
     }
 }
 
-AirConfig readAirConfig(const std::string& path)
+std::string readAirFile(const std::string& path)
 {
-    const std::optional<std::string> bytes = readFile(path);
-    if (!bytes)
+    std::ifstream file{path, std::ios::binary};
+    std::string bytes(LargestFile + 1, '\0');
+    if (!file || file.read(bytes.data(), std::ssize(bytes)).bad())
         throw Error{fmt::format("cannot read '{}': {}", toPrintable(path), describeErrno(errno)),
                     "give the path of an AIR configuration"};
-    return parseAirConfig(*bytes, path);
+    if (!file.eof())
+        throw Error{fmt::format("'{}' has more than {}", toPrintable(path), formatBytes(LargestFile)),
+                    "give the path of an AIR configuration"};
+    bytes.resize(std::size_t(file.gcount()));
+    return bytes;
+}
+
+AirConfig readAirConfig(const std::string& path)
+{
+    return parseAirConfig(readAirFile(path), path);
 }
 
 } // namespace dwell

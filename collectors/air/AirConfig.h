@@ -42,6 +42,8 @@ struct AirConfig {
 // Reads either dialect. Throws Error, whose text starts with "FILE:LINE:COLUMN: ".
 AirConfig parseAirConfig(std::string_view bytes, const std::string& fileName);
 
+// The file's bytes. Throws Error if they cannot be read, or are too many.
+std::string readAirFile(const std::string& path);
 AirConfig readAirConfig(const std::string& path);
 
 } // namespace dwell

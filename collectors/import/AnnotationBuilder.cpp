@@ -54,13 +54,19 @@ void AnnotationBuilder::abandonZones(ThreadId thread, Nanos time)
 
 void AnnotationBuilder::addMessage(ThreadId thread, Nanos time, std::string_view text)
 {
+    constexpr std::string_view Ellipsis = "…";
     ThreadTracks& tracks = tracksOf(thread);
     if (tracks.messages == nullptr) {
         SessionBuilder& session = m_context.session();
         tracks.messages = &session.lane(
             session.addTrack({.role = Role::Messages, .shape = Shape::Marks, .thread = thread}));
     }
-    tracks.messages->append({time, time}, text);
+    // Chrome's and Perfetto's come cut, with their mark.
+    if (text.size() > ImportContext::LongestText + Ellipsis.size())
+        tracks.messages->append({time, time},
+                                std::string{text.substr(0, ImportContext::LongestText)}.append(Ellipsis));
+    else
+        tracks.messages->append({time, time}, text);
 }
 
 void AnnotationBuilder::addCounter(ProcessId process, Nanos time, NameId name, double value)

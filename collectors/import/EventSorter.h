@@ -61,6 +61,7 @@ public:
 
 private:
     static constexpr std::int64_t ItemsPerReport = 1 << 15;
+    static constexpr std::size_t FewItems = 256;
     static constexpr std::size_t SmallestRead = (std::size_t{16} << 10) / sizeof(Item) + 1;
 
     struct Run {
@@ -72,13 +73,14 @@ private:
 
     void makeRoom()
     {
-        if (!m_items.empty()) {
+        if (m_items.size() >= m_capacity) {
             std::vector<Item> spare = m_spilling.valid() ? m_spilling.get() : std::vector<Item>{};
             m_spilledCount += std::ssize(m_items);
             m_spilling = std::async(std::launch::async, &EventSorter::writeRun, this,
                                     std::exchange(m_items, std::move(spare)));
         }
-        m_items.reserve(m_capacity); // untouched pages cost nothing
+        // Untouched pages cost little, but more than a few items do.
+        m_items.reserve(size() == 0 ? std::min(FewItems, m_capacity) : m_capacity);
     }
 
     // Traces are mostly in order already, or in long ordered stretches, so merging those beats a sort.

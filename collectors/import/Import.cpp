@@ -82,6 +82,7 @@ ImportOutcome importTrace(const ImportPlan& plan, Sink& sink)
     info.facts[TraceFact] =
         plan.path == "-" ? input.name() : std::filesystem::path{plan.path}.filename().string();
     info.facts[TraceFormatFact] = format.name;
+    input.watchEvents(context.eventCount());
     format.import(input, context);
 
     if (input.isCut())

@@ -13,6 +13,7 @@ namespace {
 // Less would split the chunks of a few hundred busy threads so often that compressing them slows the import.
 constexpr std::size_t LaneBytes = std::size_t{16} << 20;
 constexpr std::size_t MostSkippedKinds = 1000;
+constexpr std::size_t LongestKind = 200;
 constexpr std::size_t MostKindsInNote = 6;
 
 Error tooMany(std::size_t limit, std::string_view what)
@@ -52,8 +53,12 @@ NameId ImportContext::intern(std::string_view text)
 {
     if (const NameId* known = m_names.find({text}))
         return *known;
+    if (text.size() > LongestText)
+        return intern(text.substr(0, LongestText));
     if (m_names.size() == MostNames)
         throw tooMany(MostNames, "different names");
+    if ((m_nameBytes += text.size()) > MostNameBytes)
+        throw tooMany(MostNameBytes >> 20, "MiB of different names");
     const NameId name = m_session.intern(text);
     const std::string_view kept = m_nameStorage.emplace_back(text);
     m_texts.resize(std::max(m_texts.size(), indexOf(name) + 1));
@@ -106,6 +111,7 @@ void ImportContext::widen(Nanos time)
 
 void ImportContext::skip(std::string_view kind, std::int64_t count)
 {
+    kind = kind.substr(0, LongestKind);
     if (const auto found = m_skipped.find(kind); found != m_skipped.end())
         found->second += count;
     else if (count > 0)

@@ -11,6 +11,8 @@ namespace dwell {
 class ImportContext {
 public:
     static constexpr std::size_t MostNames = 4'000'000;
+    static constexpr std::size_t MostNameBytes = std::size_t{256} << 20;
+    static constexpr std::size_t LongestText = 4096; // of a name or a message; the rest is cut
     static constexpr std::size_t MostThreads = 1'000'000;
     static constexpr Nanos LatestTime = Forever / 2; // 73 years, and as far back
 
@@ -41,6 +43,10 @@ public:
     bool hasEvents() const { return m_window.begin <= m_window.end; }
     TimeRange window() const { return m_window; }
 
+    // Call it as each event is read, which may be long before it is covered.
+    void countEvent() { ++m_eventCount; }
+    const std::int64_t& eventCount() const { return m_eventCount; }
+
     // Events that the session will not show. `kind` is their name, or a few words such as "damaged lines".
     void skip(std::string_view kind, std::int64_t count = 1);
     // The trace stops before its proper end. The frame says so itself when gzipped data does.
@@ -70,6 +76,8 @@ private:
     std::deque<std::string> m_nameStorage;
     FlatMap<NameKey, NameId> m_names;
     std::vector<std::string_view> m_texts{""};
+    std::size_t m_nameBytes = 0;
+    std::int64_t m_eventCount = 0;
     std::map<std::pair<int, int>, ThreadId> m_threads; // by tid and pid
     std::unordered_map<int, ThreadId> m_latestThreads; // by tid
     std::size_t m_threadCount = 0;

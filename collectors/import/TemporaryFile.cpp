@@ -4,9 +4,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include <fcntl.h>
+#include <sys/statvfs.h>
 
 namespace dwell {
 namespace {
@@ -22,7 +24,15 @@ Error cannotWrite(int number)
 {
     return {
         fmt::format("cannot write a temporary file in '{}': {}", temporaryFolder(), describeErrno(number)),
-        "set TMPDIR to a folder with as much room as the unpacked trace takes"};
+        number == EFBIG ? "raise 'ulimit -f'"
+                        : "set TMPDIR to a folder with as much room as the unpacked trace takes"};
+}
+
+std::uint64_t freeBytesBeside(int file)
+{
+    struct statvfs disk{};
+    return ::fstatvfs(file, &disk) == 0 && disk.f_blocks > 0 ? std::uint64_t{disk.f_bavail} * disk.f_frsize
+                                                             : UINT64_MAX;
 }
 
 } // namespace
@@ -35,7 +45,11 @@ void TemporaryFile::append(const void* bytes, std::size_t count)
         if (!m_file)
             throw cannotWrite(errno);
         ::unlink(path.c_str());
+        constexpr std::uint64_t MostSpare = std::uint64_t{256} << 20;
+        m_spareBytes = std::min(freeBytesBeside(m_file.get()) / 20, MostSpare);
     }
+    if (freeBytesBeside(m_file.get()) < count + m_spareBytes)
+        throw cannotWrite(ENOSPC);
     for (std::size_t done = 0; done < count;) {
         const ssize_t written = ::write(m_file.get(), static_cast<const char*>(bytes) + done, count - done);
         if (written < 0 && errno != EINTR)

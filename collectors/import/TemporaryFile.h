@@ -7,7 +7,7 @@
 namespace dwell {
 
 // A file without a name, in TMPDIR or else /var/tmp, which unlike /tmp is rarely kept in memory. It is made
-// by the first append. These throw Error.
+// by the first append, and stops short of filling its disk. These throw Error.
 class TemporaryFile {
 public:
     void append(const void* bytes, std::size_t count);
@@ -19,6 +19,7 @@ public:
 private:
     FileDescriptor m_file;
     std::int64_t m_size = 0;
+    std::uint64_t m_spareBytes = 0;
 };
 
 // Returns how many bytes it read, which is fewer than `count` only at the file's end. Throws Error.

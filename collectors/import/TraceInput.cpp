@@ -1,5 +1,6 @@
 #include "collectors/import/TraceInput.h"
 
+#include "collectors/import/Expansion.h"
 #include "collectors/import/TemporaryFile.h"
 #include "core/base/Error.h"
 #include "core/base/Units.h"
@@ -17,7 +18,8 @@ namespace {
 constexpr std::size_t ReadBytes = std::size_t{256} << 10;
 constexpr std::string_view GzipMagic = "\x1f\x8b";
 constexpr std::string_view ByteOrderMark = "\xef\xbb\xbf";
-constexpr std::size_t MostGzipLayers = 3;
+constexpr std::size_t MostLayers = 4;
+constexpr std::size_t MostBytesWithoutEvents = std::size_t{256} << 20;
 
 } // namespace
 
@@ -53,6 +55,7 @@ public:
                 m_hasEnded = m_input.m_isCut = true;
             }
         }
+        m_input.countUnpacked(room - m_stream.avail_out);
         return room - m_stream.avail_out;
     }
 
@@ -124,7 +127,7 @@ void TraceInput::start()
     m_begin = m_end = 0;
     m_fileOffset = 0;
     m_hasEnded = m_isLineUnterminated = false;
-    while (m_inflaters.size() < MostGzipLayers && peek(GzipMagic.size()).starts_with(GzipMagic))
+    while (peek(GzipMagic.size()).starts_with(GzipMagic))
         unpackRest(false);
     m_hasByteOrderMark = peek(ByteOrderMark.size()).starts_with(ByteOrderMark);
     skip(m_hasByteOrderMark ? ByteOrderMark.size() : 0);
@@ -133,9 +136,27 @@ void TraceInput::start()
 
 void TraceInput::unpackRest(bool hasCrlf)
 {
+    if (m_inflaters.size() == MostLayers)
+        throw Error{fmt::format("{} is compressed more than {} times over", m_name, MostLayers),
+                    "unpack it first"};
     m_inflaters.push_back(std::make_unique<Inflater>(*this, peek(0), hasCrlf));
     m_end = m_begin;
     m_hasEnded = false;
+}
+
+void TraceInput::countUnpacked(std::size_t count)
+{
+    checkExpansion(m_rawBytes, m_unpackedBytes += std::int64_t(count));
+}
+
+void TraceInput::checkForEvents(std::size_t newBytes)
+{
+    if (m_eventCount == nullptr || std::exchange(m_eventsSeen, *m_eventCount) != *m_eventCount)
+        m_bytesSinceEvent = 0;
+    else if ((m_bytesSinceEvent += newBytes) > MostBytesWithoutEvents)
+        throw Error{
+            fmt::format("{} has brought {} without an event", m_name, formatBytes(MostBytesWithoutEvents)),
+            "check what writes to it; if it does end, save it as a file and import that"};
 }
 
 std::size_t TraceInput::readRaw(char* bytes, std::size_t count)
@@ -144,6 +165,7 @@ std::size_t TraceInput::readRaw(char* bytes, std::size_t count)
         report(std::min(double(m_fileOffset) / double(*m_fileSize), 1.0));
         const std::size_t got = readAt(m_file.get(), m_fileOffset, bytes, count);
         m_fileOffset += std::int64_t(got);
+        m_rawBytes += std::int64_t(got);
         return got;
     }
     for (;;) {
@@ -153,8 +175,11 @@ std::size_t TraceInput::readRaw(char* bytes, std::size_t count)
             m_onProgress(std::nullopt);
         if (pollfd waited{m_file.get(), POLLIN, 0}; ::poll(&waited, 1, WaitMilliseconds) <= 0)
             continue;
-        if (const ssize_t got = ::read(m_file.get(), bytes, count); got >= 0)
+        if (const ssize_t got = ::read(m_file.get(), bytes, count); got >= 0) {
+            m_rawBytes += got;
+            checkForEvents(std::size_t(got));
             return std::size_t(got);
+        }
         if (errno != EINTR && errno != EAGAIN)
             throw Error{fmt::format("cannot read {}: {}", m_name, describeErrno(errno)), "name a trace file"};
     }
@@ -169,13 +194,15 @@ void TraceInput::fill(std::size_t count)
         m_discarded += std::int64_t(m_begin);
         m_end -= std::exchange(m_begin, 0);
     }
+    const bool isSmall = m_inflaters.empty() && m_fileSize && *m_fileSize < std::int64_t{ReadBytes / 8};
+    const std::size_t step = isSmall ? ReadBytes / 8 : ReadBytes;
     while (m_end < count && !m_hasEnded) {
         throwIfStopped(m_stop);
         // It grows with what arrives, because `count` may be a damaged length.
-        m_buffer.resize(std::max(m_buffer.size(), m_end + ReadBytes + Padding));
+        m_buffer.resize(std::max(m_buffer.size(), m_end + step + Padding));
         char* room = m_buffer.data() + m_end;
         const std::size_t got =
-            m_inflaters.empty() ? readRaw(room, ReadBytes) : m_inflaters.back()->read(room, ReadBytes);
+            m_inflaters.empty() ? readRaw(room, step) : m_inflaters.back()->read(room, step);
         m_end += got;
         m_hasEnded = got == 0;
     }
@@ -222,6 +249,7 @@ int TraceInput::plainFile()
     // The copying has a part of the stage to itself, so that progress never goes back.
     const double stageEnd = m_stageEnd.value_or(1);
     m_stageEnd = (m_stageBegin + stageEnd) / 2;
+    m_eventCount = nullptr;
     TemporaryFile copy;
     for (std::string_view bytes; !(bytes = peek(1)).empty(); skip(bytes.size()))
         copy.append(bytes.data(), bytes.size());
@@ -230,17 +258,6 @@ int TraceInput::plainFile()
     m_file = copy.release();
     start();
     return m_file.get();
-}
-
-void TraceInput::prepareToRewind()
-{
-    if (!m_fileSize)
-        plainFile();
-}
-
-void TraceInput::rewind()
-{
-    start();
 }
 
 void TraceInput::beginStage(double endShare)

@@ -60,13 +60,15 @@ public:
 
     // What follows is a zlib stream. With `hasCrlf`, a terminal has turned each of its \n into \r\n.
     void unpackRest(bool hasCrlf);
+    // For bytes that an importer has unpacked itself. Throws Error if there are too many for the input.
+    void countUnpacked(std::size_t count);
+
+    // A pipe may never end, so it is given up once it has brought much with no rise in this count.
+    void watchEvents(const std::int64_t& count) { m_eventCount = &count; }
 
     // A file of the unpacked bytes, to read with readAt(). It is the trace itself if possible, and otherwise
     // a temporary copy. Call it before skipping anything.
     int plainFile();
-    // Call it before skipping anything, if rewind() will be needed.
-    void prepareToRewind();
-    void rewind();
 
     // From now on reading, or report(), moves the progress from where the last stage ended up to this share.
     // Until then there is one stage, which ends at 1.
@@ -81,6 +83,7 @@ private:
     void start();
     void fill(std::size_t count);
     std::size_t readRaw(char* bytes, std::size_t count);
+    void checkForEvents(std::size_t newBytes);
     std::optional<std::string_view> nextLineAfterFilling();
 
     std::string_view takeLine(std::size_t length, std::size_t breakLength)
@@ -99,6 +102,12 @@ private:
     std::optional<std::int64_t> m_fileSize; // of a regular file
     std::int64_t m_fileOffset = 0;
     std::vector<std::unique_ptr<Inflater>> m_inflaters; // each reads from the one before
+    std::int64_t m_rawBytes = 0;
+    std::int64_t m_unpackedBytes = 0;
+
+    const std::int64_t* m_eventCount = nullptr;
+    std::int64_t m_eventsSeen = 0;
+    std::size_t m_bytesSinceEvent = 0;
 
     std::vector<char> m_buffer;
     std::size_t m_begin = 0;

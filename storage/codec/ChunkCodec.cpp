@@ -2,6 +2,7 @@
 
 #include "core/lanes/LaneStore.h"
 #include "storage/codec/Columns.h"
+#include "storage/codec/Compression.h"
 
 #include <array>
 #include <cmath>
@@ -59,9 +60,7 @@ public:
 
         putValues(events.values);
         putSparse(events.tags, [](NameId tag) { return indexOf(tag); });
-        putSparse(events.texts, [](const std::string& text) { return text.size(); });
-        for (const std::string& text : events.texts)
-            m_writer.putText(text);
+        putTexts(events.texts);
         m_writer.putNumber(events.fields.size());
         for (const std::vector<Value>& column : events.fields)
             putValues(column);
@@ -81,6 +80,31 @@ private:
         m_writer.putNumber(column.size());
         std::ranges::transform(column, m_numbers.begin(), toNumber);
         putColumn(m_numbers.data(), column.size());
+    }
+
+    // More would make a chunk that cannot be read, so then each text is cut to its share.
+    void putTexts(const std::vector<std::string>& texts)
+    {
+        constexpr std::size_t MostBytes = LargestBlob / 4 * 3;
+        constexpr std::string_view Ellipsis = "…";
+        std::size_t bytes = 0;
+        for (const std::string& text : texts)
+            bytes += text.size();
+        if (bytes <= MostBytes) {
+            putSparse(texts, [](const std::string& text) { return text.size(); });
+            for (const std::string& text : texts)
+                m_writer.putText(text);
+            return;
+        }
+        std::vector<std::string> shorter;
+        for (const std::string& text : texts) {
+            std::size_t kept = MostBytes / ChunkSize - Ellipsis.size();
+            const bool fits = text.size() <= MostBytes / ChunkSize;
+            while (!fits && (text[kept] & 0xc0) == 0x80) // inside a character
+                --kept;
+            shorter.push_back(fits ? text : text.substr(0, kept).append(Ellipsis));
+        }
+        putTexts(shorter);
     }
 
     void putNames(const std::vector<NameId>& names)

@@ -10,9 +10,6 @@
 namespace dwell {
 namespace {
 
-// A chunk of the longest messages, all in bytes that need escaping, stays below this.
-constexpr std::size_t LargestBlob = std::size_t{128} << 20;
-
 std::size_t check(std::size_t result)
 {
     if (ZSTD_isError(result) != 0)

@@ -36,15 +36,20 @@ Nanos advance(Nanos time, Nanos by)
     return time + by;
 }
 
-Outline unpackOutline(ByteReader& reader)
+// It follows what ended at `earliest`.
+Outline unpackOutline(ByteReader& reader, Nanos earliest)
 {
     std::vector<Summary> cells(reader.numberUpTo(MostCells));
     const bool withNumbers = reader.number() != 0;
     Nanos time = std::clamp(unzigzag(reader.number()), -Forever, Forever);
     const Stepper stepper{Nanos(reader.numberUpTo(Forever))};
+    if (cells.empty() || time < earliest)
+        throwDamaged("its index is out of order");
     for (Summary& cell : cells) {
         cell.start = advance(time, stepper.read(reader));
         cell.count = std::int64_t(reader.numberUpTo(Forever / MostCells));
+        if (cell.count == 0)
+            throwDamaged("its index has a stretch without events");
         cell.longestName = NameId(reader.number());
         cell.busy = cell.longest = stepper.read(reader);
         Nanos idle = 0;
@@ -140,7 +145,7 @@ Page unpackPage(ByteView page)
 {
     Page children;
     for (ByteReader reader{page}; !reader.atEnd() && children.size() < FanOut;)
-        children.push_back(unpackOutline(reader));
+        children.push_back(unpackOutline(reader, children.empty() ? -Forever : children.back().total.end));
     return children;
 }
 

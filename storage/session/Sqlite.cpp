@@ -192,6 +192,7 @@ void Database::fail(int code) const
     case SQLITE_FULL:
         throw raise("cannot grow: the disk is full", "free some space, or use another disk",
                     SqliteError::Kind::Room);
+    case SQLITE_NOMEM: throw raise("needs more memory than there is", "raise 'ulimit -v'");
     case SQLITE_BUSY: throw raise("is locked by another program", "close it there and try again");
     case SQLITE_IOERR:
         throw raise("cannot be read or written: " + reason, "check the disk, its quota and 'ulimit -f'",

@@ -23,6 +23,10 @@ public:
     // Takes the first statement off the text. Null if that holds nothing but comments.
     Statement prepare(std::string_view& text);
 
+    // Only a recursive query can go on for ever. From now on its steps are limited, by what it reads.
+    void limitSteps();
+    void countEvent() { ++m_eventsRead; }
+
     // For what SQLite calls, which an exception must not leave.
     int guarded(const auto& work) noexcept
     {
@@ -41,6 +45,10 @@ public:
     EventContext context{data};
 
 private:
+    bool mustStop();
+
+    std::optional<std::int64_t> m_steps;
+    std::int64_t m_eventsRead = 0;
     std::exception_ptr m_failure;
     std::unique_ptr<sqlite3, decltype(&sqlite3_close)> m_handle{nullptr, sqlite3_close};
 };

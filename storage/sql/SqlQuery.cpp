@@ -3,6 +3,7 @@
 #include "core/analyses/Caveats.h"
 #include "core/base/Error.h"
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "storage/sql/Connection.h"
 
 #include <fmt/format.h>
@@ -10,16 +11,18 @@
 namespace dwell {
 namespace {
 
-int allowReading(void*, int action, const char* subject, const char*, const char*, const char*)
+constexpr std::size_t MostTextBytes = std::size_t{128} << 20;
+
+int allowReading(void* connection, int action, const char* subject, const char*, const char*, const char*)
 {
     switch (action) {
     case SQLITE_PRAGMA: return sqlite3_stricmp(subject, "table_info") == 0 ? SQLITE_OK : SQLITE_DENY;
     // SQLite asks this when it first sets up a table of its own, such as json_each.
     case SQLITE_UPDATE: return std::string_view{subject} == "sqlite_master" ? SQLITE_OK : SQLITE_DENY;
+    case SQLITE_RECURSIVE: static_cast<Connection*>(connection)->limitSteps(); return SQLITE_OK;
     case SQLITE_SELECT:
     case SQLITE_READ:
-    case SQLITE_FUNCTION:
-    case SQLITE_RECURSIVE: return SQLITE_OK;
+    case SQLITE_FUNCTION: return SQLITE_OK;
     default: return SQLITE_DENY;
     }
 }
@@ -46,10 +49,12 @@ public:
     Engine(const Snapshot& data, const Selection& selection, const std::string& text, std::stop_token stop)
         : m_connection{data, selection, std::move(stop)}
     {
+        if (text.size() > LongestText)
+            throw Error{"the query is longer than " + formatBytes(LongestText), "check that it is one query"};
         addVirtualTables(m_connection);
         addFunctions(m_connection);
         m_reportNotes = addPlainTables(m_connection, text);
-        sqlite3_set_authorizer(m_connection.handle(), allowReading, nullptr);
+        sqlite3_set_authorizer(m_connection.handle(), allowReading, &m_connection);
 
         std::string_view rest = text;
         m_statement = m_connection.prepare(rest);
@@ -65,14 +70,21 @@ public:
     Table next(std::size_t most)
     {
         Table table{m_columns};
-        while (table.rows.size() < most && !m_isOver) {
+        for (std::size_t textBytes = 0; table.rows.size() < most && !m_isOver;) {
             m_isOver = m_connection.check(sqlite3_step(m_statement.get())) == SQLITE_DONE;
             if (m_isOver)
                 break;
             std::vector<Cell>& cells = table.rows.emplace_back().cells;
             cells.reserve(m_columns.size());
-            for (std::size_t column = 0; column < m_columns.size(); ++column)
-                cells.push_back(cellIn(m_statement.get(), int(column)));
+            for (std::size_t column = 0; column < m_columns.size(); ++column) {
+                const auto* text =
+                    std::get_if<std::string>(&cells.emplace_back(cellIn(m_statement.get(), int(column))));
+                if (text != nullptr && (textBytes += text->size()) > MostTextBytes)
+                    throw Error{fmt::format("{} of the result hold more than {} of text",
+                                            countOf(std::ssize(table.rows), "row"),
+                                            formatBytes(MostTextBytes)),
+                                "shorten it with substr()"};
+            }
         }
         return table;
     }

@@ -12,6 +12,8 @@ namespace dwell {
 // so it cannot change the session or reach any other file. All of these throw Error, or Cancelled.
 class SqlQuery {
 public:
+    static constexpr std::size_t LongestText = std::size_t{1} << 20;
+
     // The selection narrows the tables of events and the reports.
     SqlQuery(const Snapshot& data, const Selection& selection, const std::string& text, std::stop_token stop);
     ~SqlQuery();

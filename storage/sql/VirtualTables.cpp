@@ -205,6 +205,7 @@ public:
 
     void advance()
     {
+        connection().countEvent();
         while (!m_at || !m_at->next()) {
             m_at.reset();
             if (m_lanes.empty() || (m_nextLane == m_lanes.size() && !takeName()))

@@ -1,6 +1,7 @@
 #include "app/cli/remote/RemoteCommands.h"
 
 #include "app/cli/remote/KeptRecording.h"
+#include "collectors/air/AirConfig.h"
 #include "collectors/recorder/Recorder.h"
 #include "collectors/remote/Ssh.h"
 #include "collectors/symbols/names/AddSymbols.h"
@@ -153,7 +154,7 @@ private:
         m_progress.beginStage(0);
         if (!m_isNew)
             return;
-        const std::string config = m_options.config ? readFile(*m_options.config).value_or("") : "";
+        const std::string config = m_options.config ? readAirFile(*m_options.config) : "";
         std::string words;
         for (const std::string& word : m_options.typed)
             words += word + '\0';

@@ -8,6 +8,7 @@ namespace dwell {
 namespace {
 
 constexpr qint64 LargestSource = 64 << 20;
+constexpr qsizetype MostSourceLines = 1'000'000;
 
 QString withoutTabs(QString line)
 {
@@ -24,12 +25,13 @@ std::optional<SourceFile> readSource(const QString& path)
     // Files under /proc have no size, and reading some of them never ends.
     const QFileInfo info{path};
     QFile file{path};
-    if (!info.isFile() || info.size() == 0 || info.size() > LargestSource || !file.open(QIODevice::ReadOnly))
+    if (!info.isFile() || info.size() == 0 || !file.open(QIODevice::ReadOnly))
         return std::nullopt;
     SourceFile source{path, {}, info.lastModified().toMSecsSinceEpoch() * Millisecond};
-    QTextStream text{file.read(info.size())};
-    for (QString line; text.readLineInto(&line);)
+    QTextStream text{file.read(std::min(info.size(), LargestSource))};
+    for (QString line; source.lines.size() < MostSourceLines && text.readLineInto(&line);)
         source.lines.append(withoutTabs(line));
+    source.isCut = !text.atEnd() || info.size() > LargestSource;
     return source;
 }
 

@@ -50,6 +50,8 @@ void addLines(Listing& listing, const Snapshot& data, const QStringList& folders
     listing.scope += " in " + (source ? source->path : toQString(file));
     if (!source)
         listing.warning = "The source is not at " + toQString(file) + ". Choose the folder that holds it.";
+    else if (source->isCut)
+        listing.warning = "This file is too long to show whole. Later lines are listed without their text.";
     else if (recorded > 0 && source->modified > recorded)
         listing.warning = "This file is newer than the recording, so its lines may have moved.";
 

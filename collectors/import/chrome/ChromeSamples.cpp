@@ -43,6 +43,7 @@ void ChromeSamples::addFrame(std::string_view id, std::string_view json)
 
 void ChromeSamples::addSample(OriginId origin, Nanos time, std::string_view frameId)
 {
+    m_context.countEvent();
     m_samples.add({time, origin, nodeOf("", frameId)});
 }
 
@@ -87,6 +88,7 @@ void ChromeSamples::addProfileData(OriginId origin, std::string_view profileId, 
     for (std::size_t index = 0; index < count; ++index) {
         auto& [thread, time] = profile->second;
         time = advanced(time, deltas[index].text);
+        m_context.countEvent();
         m_samples.add({time, thread, nodeOf(tree, nodes[index].text)});
     }
 }

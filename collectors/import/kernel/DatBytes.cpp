@@ -1,5 +1,6 @@
 #include "collectors/import/kernel/DatBytes.h"
 
+#include "collectors/import/Expansion.h"
 #include "collectors/import/TemporaryFile.h"
 
 #include <algorithm>
@@ -13,6 +14,14 @@ namespace {
 
 constexpr std::uint64_t LargestPiece = std::uint64_t{256} << 20;
 constexpr std::int64_t ReadAhead = 16 << 10;
+
+// A size is given room before it is proven, so a large one must be within what zlib could make of the bytes.
+bool isBelievable(std::uint64_t size, std::uint64_t packedSize)
+{
+    constexpr std::uint64_t AlwaysBelieved = std::uint64_t{16} << 20;
+    constexpr std::uint64_t BestRatio = 1032;
+    return size <= std::clamp(packedSize * BestRatio, AlwaysBelieved, LargestPiece);
+}
 
 // Both return how many bytes they wrote before the end or an error.
 std::size_t unpackZstd(std::string_view packed, std::string& bytes)
@@ -48,6 +57,7 @@ std::string_view DatReader::bytes(std::uint64_t count)
         if (count > LargestPiece || std::int64_t(count - held) > left)
             throw DatDamage{};
         const auto more = std::size_t(std::min(std::max(std::int64_t(count - held), ReadAhead), left));
+        checkExpansion(m_file->size, m_file->producedBytes += std::int64_t(more));
         m_bytes.erase(0, std::exchange(m_place, 0));
         m_bytes.resize(held + more);
         if (readAt(m_file->descriptor, m_nextOffset, m_bytes.data() + held, more) != more)
@@ -83,8 +93,6 @@ std::string DatReader::unpackBlock(bool* isCut)
 {
     std::uint64_t packedSize = number(4);
     const std::uint64_t size = number(4);
-    if (size > LargestPiece)
-        throw DatDamage{};
     const auto left = std::uint64_t(m_file->size - offset());
     const bool mayBeShort = isCut != nullptr && packedSize > left;
     if (mayBeShort) {
@@ -92,6 +100,9 @@ std::string DatReader::unpackBlock(bool* isCut)
         packedSize = left;
     }
     const std::string_view packed = bytes(packedSize);
+    if (!isBelievable(size, packedSize))
+        throw DatDamage{};
+    checkExpansion(m_file->size, m_file->producedBytes += std::int64_t(size));
     std::string unpacked(size, '\0');
     unpacked.resize(m_file->compression == DatFile::Compression::Zstd ? unpackZstd(packed, unpacked)
                                                                       : unpackZlib(packed, unpacked));

@@ -20,6 +20,8 @@ struct DatFile {
     std::int64_t size = 0;
     bool isBigEndian = false;
     Compression compression = Compression::None;
+    // What has been read or unpacked. Its index can point many streams to the same bytes.
+    mutable std::int64_t producedBytes = 0;
 
     template <typename Word>
     Word wordAt(std::string_view bytes) const

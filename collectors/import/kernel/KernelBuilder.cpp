@@ -139,6 +139,7 @@ void KernelBuilder::add(const KernelEvent& event, std::string_view text)
 
 void KernelBuilder::addUnsorted(const KernelEvent& event, std::string_view text)
 {
+    m_parts->context.countEvent();
     KernelEvent kept = event;
     if (event.kind == Kind::Marker)
         kept.value = m_parts->texts.add(text);

@@ -95,6 +95,7 @@ private:
         }
         m_isFirstAFrame = m_isFirstAFrame || line.stack.substr(0, line.stack.find(';')) == m_firstStack;
         ++m_lineCount;
+        m_context.countEvent();
         const std::optional<Line> rest = splitLine(line.stack);
         m_pairCount += rest && parseScaled(rest->count, 0) ? 1 : 0;
         add(line);

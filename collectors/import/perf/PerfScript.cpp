@@ -183,6 +183,7 @@ NameId PerfScript::countedBy(const PerfHead& head)
 void PerfScript::begin(const PerfHead& head)
 {
     m_hasHeads = true;
+    m_context.countEvent();
     if (head.time > ImportContext::LatestTime || head.period > LargestPeriod) {
         m_context.skip("damaged samples");
         return;

@@ -20,7 +20,7 @@ enum class Progress { More, Done, Damaged };
 // `step` fills some of the room that it is given, and says how much.
 bool unpackInSteps(std::string& packets, const auto& step)
 {
-    constexpr std::size_t Room = std::size_t{256} << 10;
+    constexpr std::size_t Room = std::size_t{32} << 10;
     packets.clear();
     Progress progress = Progress::More;
     while (progress == Progress::More) {

@@ -96,6 +96,7 @@ private:
     void addPacked(const ProtoField& field)
     {
         bool isSound = unpackPackets(PacketField(field.number), field.bytes, m_unpacked);
+        m_input.countUnpacked(m_unpacked.size());
         for (std::string_view rest = m_unpacked; !rest.empty();) {
             const std::optional<PacketHead> head = packetHeadAt(rest);
             if (!head || head->packetSize > rest.size() - head->size) {

@@ -359,7 +359,11 @@ StackId PerfettoTracks::stackOf(std::uint64_t id, bool isTruncated, Sequence& se
         id * 2 + (isTruncated ? 1 : 0), isTruncated ? StackId::Truncated : StackId::Empty);
     if (!isNew)
         return entry->second;
-    for (const std::uint64_t frameId : varintsOf(sequence.find(Sequence::CallStacks, id), FrameIds)) {
+    const std::vector<std::uint64_t> frameIds = varintsOf(sequence.find(Sequence::CallStacks, id), FrameIds);
+    if (frameIds.size() > DeepestImportedStack)
+        entry->second = StackId::Truncated;
+    for (const std::uint64_t frameId :
+         std::span{frameIds}.last(std::min(frameIds.size(), DeepestImportedStack))) {
         const ProtoFields<Mapping> frame{sequence.find(Sequence::Frames, frameId)};
         std::string path;
         for (const std::uint64_t part :

@@ -59,6 +59,7 @@ bool TrackEvents::admit(Nanos time)
         m_context.skip("events with impossible times");
         return false;
     }
+    m_context.countEvent();
     m_window = {std::min(m_window.begin, time), std::max(m_window.end, time)};
     return true;
 }

@@ -47,7 +47,7 @@ struct PhasedEvent {
 // requests, plots, messages and samples of it.
 class TrackEvents {
 public:
-    static constexpr std::size_t LongestText = 4096; // names and details are cut to this
+    static constexpr std::size_t LongestText = ImportContext::LongestText;
 
     explicit TrackEvents(ImportContext& context) : m_context{context} {}
 

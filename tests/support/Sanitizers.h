@@ -1,0 +1,12 @@
+#pragma once
+
+namespace dwell::test {
+
+// A sanitizer reserves terabytes of addresses, and has memory of its own beside each allocation.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr bool IsSanitized = true;
+#else
+constexpr bool IsSanitized = false;
+#endif
+
+} // namespace dwell::test
