@@ -2,6 +2,7 @@ block()
     set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME probe)
     add_subdirectory(probe)
 endblock()
+dwell_unsanitized(dwell-probe dwell-probe-static)
 
 dwell_library(dwell-collectors air arena control import perf power proc recorder remote sampling symbols wrappers)
 target_link_libraries(dwell-collectors PUBLIC dwell-core)

@@ -8,8 +8,9 @@ add_library(dwell-agent MODULE ${sources})
 target_compile_definitions(dwell-agent PRIVATE _GNU_SOURCE)
 # It runs inside other people's programs, however Dwell itself is built. Wrappers rely on tail calls to stay out
 # of stacks, and binding a symbol late would take more stack than a signal handler may have.
-target_compile_options(dwell-agent PRIVATE -O2 -fno-sanitize=all -U_FORTIFY_SOURCE -ftls-model=initial-exec)
-target_link_options(dwell-agent PRIVATE -fno-sanitize=all -Wl,-z,now -Wl,--version-script=${versions})
+dwell_unsanitized(dwell-agent)
+target_compile_options(dwell-agent PRIVATE -O2 -U_FORTIFY_SOURCE -ftls-model=initial-exec)
+target_link_options(dwell-agent PRIVATE -Wl,-z,now -Wl,--version-script=${versions})
 set_target_properties(dwell-agent PROPERTIES LINK_DEPENDS ${versions}
     C_STANDARD 11 C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/dwell)
 install(TARGETS dwell-agent DESTINATION libexec/dwell)

@@ -49,8 +49,6 @@ class InstallTest : public QObject {
 private slots:
     void initTestCase()
     {
-        if (run("ldd", {dwellProgram()}).output.contains("san.so"))
-            QSKIP("a sanitized probe needs a sanitized program");
         const QString build = QCoreApplication::applicationDirPath() + "/..";
         const Outcome outcome = run("cmake", {"--install", build, "--prefix", m_folder.filePath("prefix")});
         QVERIFY2(outcome.status == 0, outcome.errors);
