@@ -90,6 +90,8 @@ target_link_libraries(dwell-tests PRIVATE dwell-collectors dwell-probe-static ra
 
 if(DWELL_GUI)
     add_subdirectory(gui)
+    add_test(NAME Docs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-docs ${PROJECT_BINARY_DIR})
+    set_tests_properties(Docs PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endif()
 add_subdirectory(bench)
 add_subdirectory(fuzz)

@@ -1,5 +1,6 @@
 #include "app/cli/CompareCommand.h"
 
+#include "app/cli/Progress.h"
 #include "app/cli/RepeatedRuns.h"
 #include "app/cli/ReportCommand.h"
 #include "app/cli/WindowCommands.h"
@@ -105,7 +106,8 @@ int runCompare(CompareOptions options)
     if (options.opensWindow)
         runOpenComparison(request, options.plan);
 
-    const Comparison comparison = compareSides(sides, options.plan, {});
+    const Comparison comparison =
+        withProgress("comparing", [&] { return compareSides(sides, options.plan, {}); });
     printComparison(comparison, options);
     if (!options.csvFolder.empty())
         writeCsvFolder(sides, comparison, options.csvFolder, {});

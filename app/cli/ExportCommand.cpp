@@ -1,6 +1,6 @@
 #include "app/cli/ExportCommand.h"
 
-#include "app/cli/Attendant.h"
+#include "app/cli/Progress.h"
 #include "core/base/Error.h"
 #include "core/base/Remarks.h"
 #include "storage/export/events/SessionExport.h"
@@ -26,14 +26,14 @@ ExportOutcome exportAttended(const Snapshot& data, ExportPlan plan, bool isQuiet
     // A pipe may hold the writer up for good, and has nothing to clean up, so Ctrl-C keeps its meaning.
     if (plan.path == "-")
         return exportSession(data, plan);
-    Attendant attendant{"exporting", isQuiet};
-    plan.stop = attendant.stopToken();
-    plan.onProgress = [&](double share) { attendant.setShare(share); };
-    try {
-        return exportSession(data, plan);
-    } catch (const Cancelled&) {
-        throw Error{"the export was interrupted", "no file was written"};
-    }
+    ExportOutcome outcome;
+    runInterruptibly({"the export was interrupted", "no file was written"}, [&](std::stop_token stop) {
+        ProgressLine progress{"exporting", isQuiet};
+        plan.stop = std::move(stop);
+        plan.onProgress = [&](double share) { progress.setShare(share); };
+        outcome = exportSession(data, plan);
+    });
+    return outcome;
 }
 
 } // namespace

@@ -1,6 +1,6 @@
 #include "app/cli/ImportCommand.h"
 
-#include "app/cli/Attendant.h"
+#include "app/cli/Progress.h"
 #include "collectors/import/Import.h"
 #include "core/base/Error.h"
 #include "core/base/Remarks.h"
@@ -20,15 +20,15 @@ ImportOutcome importInto(const std::string& path, const ImportOptions& options)
     if (std::error_code error;
         std::filesystem::equivalent(options.trace == "-" ? "/dev/stdin" : options.trace, path, error))
         throw Error{fmt::format("'{}' is the file to import", path), "give the session another name with -o"};
-    Attendant attendant{"importing", options.quiet};
-    SessionWriter writer{path, options.force, {}, SessionWriter::Feed::Import};
-    try {
-        return importTrace({options.trace, options.domains, attendant.stopToken(),
-                            [&](std::optional<double> share) { attendant.setShare(share); }},
-                           writer);
-    } catch (const Cancelled&) {
-        throw Error{"the import was interrupted", "no session was written"};
-    }
+    ImportOutcome outcome;
+    runInterruptibly({"the import was interrupted", "no session was written"}, [&](std::stop_token stop) {
+        ProgressLine progress{"importing", options.quiet};
+        SessionWriter writer{path, options.force, {}, SessionWriter::Feed::Import};
+        outcome = importTrace({options.trace, options.domains, std::move(stop),
+                               [&](std::optional<double> share) { progress.setShare(share); }},
+                              writer);
+    });
+    return outcome;
 }
 
 } // namespace

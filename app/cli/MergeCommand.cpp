@@ -1,31 +1,21 @@
 #include "app/cli/MergeCommand.h"
 
-#include "app/cli/Attendant.h"
+#include "app/cli/Progress.h"
 #include "core/base/Error.h"
 #include "core/base/Remarks.h"
 #include "core/base/Text.h"
 #include "storage/export/MergeFiles.h"
 
 namespace dwell {
-namespace {
-
-MergeOutcome mergeAttended(const MergeOptions& options)
-{
-    Attendant attendant{"merging", options.quiet};
-    try {
-        return mergeFiles({options.sessions, options.alignsStarts, attendant.stopToken(),
-                           [&](double share) { attendant.setShare(share); }},
-                          options.output, options.force);
-    } catch (const Cancelled&) {
-        throw Error{"the merge was interrupted", "no session was written"};
-    }
-}
-
-} // namespace
-
 void runMerge(const MergeOptions& options)
 {
-    const MergeOutcome outcome = mergeAttended(options);
+    MergeOutcome outcome;
+    runInterruptibly({"the merge was interrupted", "no session was written"}, [&](std::stop_token stop) {
+        ProgressLine progress{"merging", options.quiet};
+        outcome = mergeFiles({options.sessions, options.alignsStarts, std::move(stop),
+                              [&](double share) { progress.setShare(share); }},
+                             options.output, options.force);
+    });
     if (options.quiet)
         return;
     std::ranges::for_each(outcome.notes, printRemark);

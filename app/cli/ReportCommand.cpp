@@ -1,5 +1,6 @@
 #include "app/cli/ReportCommand.h"
 
+#include "app/cli/Progress.h"
 #include "collectors/recorder/Readiness.h"
 #include "core/analyses/Analyses.h"
 #include "core/analyses/stacks/FunctionTables.h"
@@ -103,14 +104,15 @@ void runReport(const ReportOptions& options)
     const Selection selection = resolveSelection(*data, options.selection, notes);
     if (!options.csvFolder.empty()) {
         std::ranges::for_each(notes, printRemark);
-        writeCsvFolder(*data, selection, options.csvFolder, {});
+        withProgress("writing tables", [&] { writeCsvFolder(*data, selection, options.csvFolder, {}); });
         return;
     }
     if (options.table.empty() && options.format == "text") {
-        print(overviewOf(data->withMemo(), selection, std::move(notes)));
+        print(withProgress("analysing",
+                           [&] { return overviewOf(data->withMemo(), selection, std::move(notes)); }));
         return;
     }
-    Table table = analysis.run(*data, selection, {});
+    Table table = withProgress("analysing", [&] { return analysis.run(*data, selection, {}); });
     table.notes.insert(table.notes.begin(), notes.begin(), notes.end());
     printTable(table, options.format);
 }

@@ -1,5 +1,6 @@
 #include "app/cli/SqlCommand.h"
 
+#include "app/cli/Progress.h"
 #include "app/cli/ReportCommand.h"
 #include "core/base/Error.h"
 #include "core/base/Remarks.h"
@@ -59,7 +60,7 @@ void runSql(const SqlOptions& options)
     std::vector<std::string> notes;
     SqlQuery query{*data, resolveSelection(*data, options.selection, notes), queryIn(options), {}};
     for (bool isFirst = true, isFull = true; isFull; isFirst = false) {
-        Table page = query.next(SqlPageRows);
+        Table page = withProgress("querying", [&] { return query.next(SqlPageRows); });
         isFull = page.rows.size() == SqlPageRows;
         if (!printUnlessClosed(formatPage(std::move(page), options.format, isFirst)))
             return;

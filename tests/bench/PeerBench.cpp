@@ -22,7 +22,7 @@ std::optional<std::string> peerFolder(const char* variable)
 
 std::string compileLoad(const std::string& name, const Words& flags)
 {
-    Words command{"c++", "-std=c++20", "-O2", "-w", "-o", scratchPath(name), PeerSources + name + ".cpp"};
+    Words command{"c++", "-std=c++17", "-O2", "-w", "-o", scratchPath(name), PeerSources + name + ".cpp"};
     command.insert(command.end(), flags.begin(), flags.end());
     runLoad(command);
     return scratchPath(name);

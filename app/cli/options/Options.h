@@ -1,0 +1,50 @@
+#pragma once
+
+#include "app/cli/AirHeaderCommand.h"
+#include "app/cli/CompareCommand.h"
+#include "app/cli/ControlCommand.h"
+#include "app/cli/ExportCommand.h"
+#include "app/cli/ImportCommand.h"
+#include "app/cli/MergeCommand.h"
+#include "app/cli/RecordCommand.h"
+#include "app/cli/ReportCommand.h"
+#include "app/cli/SqlCommand.h"
+#include "app/cli/SymbolsCommand.h"
+#include "app/cli/WatchCommand.h"
+#include "app/cli/WindowCommands.h"
+
+#include <CLI/CLI.hpp>
+
+// Each command's options and help. CLI11 is slow to compile, so only this folder includes it.
+namespace dwell {
+
+template <typename Target, typename Parse>
+CLI::Option* addParsed(CLI::App& command, const std::string& name, Target& target, Parse parse,
+                       const std::string& kind, const std::string& description)
+{
+    const auto store = [&target, parse](const std::string& text) { target = parse(text); };
+    return command.add_option_function<std::string>(name, store, description)->type_name(kind);
+}
+
+void addText(CLI::App& command, const std::string& name, std::optional<std::string>& target,
+             const std::string& description);
+void addSelection(CLI::App& command, SelectionRequest& selection);
+void addFormat(CLI::App& command, std::string& format);
+
+void declareFetch(CLI::App& command, RecordOptions& options);
+void declareRecord(CLI::App& command, RecordOptions& options);
+void declareReport(CLI::App& command, ReportOptions& options);
+void declareCompare(CLI::App& command, CompareOptions& options);
+void declareChart(CLI::App& command, ChartOptions& options);
+void declareImport(CLI::App& command, ImportOptions& options);
+void declareExport(CLI::App& command, ExportOptions& options);
+void declareSql(CLI::App& command, SqlOptions& options);
+void declareMerge(CLI::App& command, MergeOptions& options);
+void declareAirHeader(CLI::App& command, AirHeaderOptions& options);
+void declareSymbols(CLI::App& command, SymbolsOptions& options);
+void declareControl(CLI::App& command, ControlOptions& options);
+void declareWatch(CLI::App& command, WatchOptions& options);
+void declareOpen(CLI::App& command, std::vector<std::string>& files);
+void declareDoctor(CLI::App& command, std::string& format);
+
+} // namespace dwell
