@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <filesystem>
 
 namespace dwell::bench {
@@ -114,15 +115,21 @@ void benchAir()
         compileLoad("air", {"-DAIR_CFG=" + PeerSources + "air.cfg", "-fconstexpr-ops-limit=123456789",
                             "-I" + *folder, "-I" + *folder + "/src/api", *folder + "/build/src/libair.a"});
     const std::string ours = test::targetProgram("peer-air").toStdString();
-    for (const std::string call : {"counter", "queue", "throughput", "linear", "exponential"}) {
-        std::vector<double> peer;
-        std::vector<double> own;
-        for (int round = 0; round < 5; ++round) {
-            peer.push_back(callCostOf(runLoad({theirs, "40", call})).first);
-            own.push_back(callCostOf(recordLoad(scratchPath("peer.dwell"), {ours, "40", call})).first);
-        }
-        report({"AIR's call: " + call, "ns", percentile(own, 50), "AIR", percentile(peer, 50), 0.5});
+    constexpr std::size_t Rounds = 40;
+    constexpr std::array Calls{"counter", "queue", "throughput", "linear histogram", "exponential histogram"};
+    std::array<std::vector<double>, Calls.size()> peer;
+    auto own = peer;
+    const auto add = [](auto& costs, const LoadRun& run) {
+        for (std::size_t round = 0; round < Calls.size() * Rounds; ++round)
+            costs[round / Rounds].push_back(run.numbers.at(2 * round));
+    };
+    for (int turn = 0; turn < 3; ++turn) {
+        add(peer, runLoad({theirs, std::to_string(Rounds)}));
+        add(own, recordLoad(scratchPath("peer.dwell"), {ours, std::to_string(Rounds)}));
     }
+    for (std::size_t call = 0; call < Calls.size(); ++call)
+        report({std::string{Calls[call]} + " call, in AIR's words", "ns", percentile(own[call], 50), "AIR",
+                percentile(peer[call], 50), 0.5});
 }
 
 [[maybe_unused]] const int registeredTracy = registerBenchmark("tracy", benchTracy);
