@@ -36,7 +36,8 @@ Words joined(Words first, const Words& rest)
 }
 
 // Tracy's client listens on every interface and broadcasts, so it gets a network with only loopback. The
-// last three numbers are the capture's user and system seconds and peak KiB.
+// last five numbers are the user and system seconds of the program and of the capture, and the capture's peak
+// KiB.
 LoadRun captureWithTracy(const std::string& folder, const Words& command)
 {
     constexpr const char* Script = R"(
@@ -44,8 +45,9 @@ LoadRun captureWithTracy(const std::string& folder, const Words& command)
         capture=$0 file=$1
         shift
         /usr/bin/time -o "$file.usage" -f '%U %S %M' "$capture" -f -a 127.0.0.1 -o "$file" >/dev/null &
-        TRACY_ONLY_LOCALHOST=1 TRACY_ONLY_IPV4=1 TRACY_NO_SYS_TRACE=1 TRACY_NO_EXIT=1 "$@" || kill $!
-        wait $! && cat "$file.usage")";
+        TRACY_ONLY_LOCALHOST=1 TRACY_ONLY_IPV4=1 TRACY_NO_SYS_TRACE=1 TRACY_NO_EXIT=1 \
+            /usr/bin/time -o "$file.own" -f '%U %S' "$@" || kill $!
+        wait $! && cat "$file.own" "$file.usage")";
     return runLoad(joined(
         {"unshare", "-rn", "sh", "-c", Script, folder + "/bin/tracy-capture", scratchPath("peer.tracy")},
         command));
@@ -60,7 +62,7 @@ void compareOnW1(const std::string& folder, const std::string& theirs, const std
     report({"W1, launch to finished file", "s", own.seconds, "Tracy", peer.seconds, 0.5});
     report({"W1, peak memory of the target", "MiB", own.numbers.at(2) / 1024, "Tracy",
             peer.numbers.at(2) / 1024, 0.5});
-    report({"W1, peak memory of the recorder", "MiB", own.peakMiB, "Tracy", peer.numbers.at(5) / 1024, 0.5});
+    report({"W1, peak memory of the recorder", "MiB", own.peakMiB, "Tracy", peer.numbers.back() / 1024, 0.5});
     const auto bytesEach = [&](const std::string& path) {
         return double(std::filesystem::file_size(path)) / Zones;
     };
@@ -88,8 +90,7 @@ void benchTracy()
     // both.
     constexpr double Calls = 20e6;
     const Words cost{"cost", "200"};
-    LoadRun peer = captureWithTracy(
-        *folder, joined({"/usr/bin/time", "-o", "/dev/stdout", "-a", "-f", "%U %S", theirs}, cost));
+    LoadRun peer = captureWithTracy(*folder, joined({theirs}, cost));
     const auto last = peer.numbers.rbegin();
     const double peerSeconds = last[1] + last[2] + last[3] + last[4];
     peer.numbers.resize(peer.numbers.size() - 5);
