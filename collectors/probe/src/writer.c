@@ -19,12 +19,19 @@ void dwell_drop_event(struct dwell_slot* slot)
         dwell_close_gate_if_orphaned();
 }
 
+/* A program that writes a block every few milliseconds finds everything that changing blocks needs out of the
+ * caches. So the limit first stands this far before the end, and passing it fetches those lines. */
+enum { WARNING = 8 * RECORD };
+
 SLOW int dwell_make_room(struct dwell_slot* slot, uint32_t size)
 {
     const uint32_t head = slot->head;
     const uint32_t block_end = head != 0 ? (dwell_block_at(head) + 1) * DWELL_BLOCK_SIZE : 0;
     /* After a loss the block that was too full stays closed, so that the loss record comes first. */
     if (slot->losing_since == 0 && head + size <= block_end && dwell_reach(head)) {
+        __builtin_prefetch(block_of(block_end), 1);
+        __builtin_prefetch(&dwell_shared->pool_is_empty);
+        __builtin_prefetch(dwell_shared->blocks_taken, 1);
         slot->limit = block_end;
         return 1;
     }
@@ -38,7 +45,7 @@ SLOW int dwell_make_room(struct dwell_slot* slot, uint32_t size)
     else
         slot->tail = fresh;
     STORE(slot->head, fresh);
-    slot->limit = (dwell_block_at(fresh) + 1) * DWELL_BLOCK_SIZE;
+    slot->limit = (dwell_block_at(fresh) + 1) * DWELL_BLOCK_SIZE - WARNING;
     if (slot->losing_since != 0) {
         const struct dwell_extra loss = {slot->losing_since, slot->dropped};
         put(slot, (struct dwell_record){now(slot), DWELL_KIND_LOSS, 0}, &loss, sizeof loss);
