@@ -84,6 +84,14 @@ std::unique_ptr<Chart> makePlotChart(Plot plot, std::optional<QSize> size)
     return std::make_unique<PlotChart>(std::move(plot), size);
 }
 
+std::vector<std::string_view> chartNames()
+{
+    std::vector<std::string_view> names;
+    for (const auto& [name, make] : Charts)
+        names.push_back(name);
+    return names;
+}
+
 std::unique_ptr<Chart> makeChart(std::string_view name, const SnapshotPtr& data, const Selection& selection,
                                  const PlotOptions& options)
 {

@@ -13,6 +13,7 @@ Plot computePlot(PlotFunction* function, const Snapshot& data, const Selection& 
 
 std::unique_ptr<Chart> makePlotChart(Plot plot, std::optional<QSize> size = {});
 
+std::vector<std::string_view> chartNames();
 // The chart that `dwell chart` knows by this name. Throws Error, which lists the names.
 std::unique_ptr<Chart> makeChart(std::string_view name, const SnapshotPtr& data, const Selection& selection,
                                  const PlotOptions& options);
