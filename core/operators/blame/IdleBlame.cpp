@@ -2,6 +2,7 @@
 
 #include "core/base/Error.h"
 #include "core/base/Parallel.h"
+#include "core/lanes/Memo.h"
 #include "core/operators/Ranges.h"
 #include "core/operators/blame/Crowd.h"
 #include "core/operators/blame/WorkerFeed.h"
@@ -69,6 +70,15 @@ private:
         Charge queued; // since its last sample
     };
 
+    Charge& chargeOf(NameId zone)
+    {
+        m_zoneCharges.resize(m_data.catalog().names.size());
+        if (indexOf(zone) >= m_zoneCharges.size())
+            return m_result.zones[zone];
+        Charge*& known = m_zoneCharges[indexOf(zone)];
+        return *(known = known != nullptr ? known : &m_result.zones[zone]);
+    }
+
     void addUpSteps();
     void charge(Member& member, TimeRange window);
     void chargeStacks(Member& member, const Account& working, TimeRange window);
@@ -79,6 +89,7 @@ private:
     const std::vector<bool>& m_isSpinning;
     Idleness m_result;
     StackSums<Charge> m_stacks;
+    std::vector<Charge*> m_zoneCharges; // by name, in m_result
     std::list<Member> m_members;
     Crowd m_crowd;
 };
@@ -110,6 +121,8 @@ void Sweep::run(TimeRange part, const std::stop_token& stop)
         std::vector<ThreadId> threads;
         for (const Member& member : m_members)
             threads.push_back(member.worker.thread);
+        for (const ThreadId thread : threads)
+            endBy(spanHorizon(m_data, m_selection, thread, window.begin));
         const Pieces selected = piecesOf(selectedTimes(m_data, m_selection, threads, window, stop), window);
         m_crowd.start(window);
         for (Member& member : m_members) {
@@ -152,7 +165,7 @@ void Sweep::charge(Member& member, TimeRange window)
         chargeStacks(member, working, window);
     if (m_request.byZone)
         forEachZone(m_data, member.worker.thread, window,
-                    [&](const Event& zone) { m_result.zones[zone.name] += working.in(zone.range()); });
+                    [&](const Event& zone) { chargeOf(zone.name) += working.in(zone.range()); });
 }
 
 // A sample is charged by the moment at which it was taken, which is fair however briefly phases alternate.
@@ -241,10 +254,8 @@ void listStacks(StackCosts& costs, const Idleness& idleness, StackSums<Charge>& 
     }
 }
 
-} // namespace
-
-Idleness blameIdleness(const Snapshot& data, const Selection& selection, const IdleRequest& request,
-                       const std::stop_token& stop)
+Idleness sweepPool(const Snapshot& data, const Selection& selection, const IdleRequest& request,
+                   const std::stop_token& stop)
 {
     Idleness result{.pool = poolOf(data, selection), .range = selection.rangeOrAll().clippedTo(data.range())};
     for (const ThreadId thread : result.pool.threads)
@@ -272,6 +283,23 @@ Idleness blameIdleness(const Snapshot& data, const Selection& selection, const I
         listStacks(result.idle, result, sweeps.front().stacks(), &Charge::idle);
     }
     return result;
+}
+
+} // namespace
+
+Idleness blameIdleness(const Snapshot& data, const Selection& selection, const IdleRequest& request,
+                       const std::stop_token& stop)
+{
+    // Where several tables are made, one wants the stacks, and then a single sweep serves them all.
+    IdleRequest wider = request;
+    if (data.memo() != nullptr && !request.byStack && !request.byZone && request.bucketCount == 0)
+        wider.byStack = Grouping::Together;
+    const std::size_t variant =
+        wider.bucketCount * 8 + (wider.byZone ? 4 : 0) + (wider.byStack ? 1 + indexOf(*wider.byStack) : 0);
+    return recall(
+        data, narrowingOf(selection), std::int64_t(variant), stop,
+        [&](const Snapshot& own) { return sweepPool(own, selection, wider, stop); },
+        [](const Idleness& result) { return 2 * bytesIn(result.work.stacks) + 3 * bytesIn(result.workers); });
 }
 
 } // namespace dwell

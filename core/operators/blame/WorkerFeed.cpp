@@ -14,10 +14,11 @@ namespace {
 std::vector<TimeRange> lostMarks(const Snapshot& data, ThreadId thread)
 {
     std::vector<TimeRange> lost;
-    for (const Gap& gap : data.catalog().gaps) {
-        if (feeds(gap.source, Basis::Instrumentation) && gap.reason == GapReason::BufferFull &&
-            gap.thread.value_or(thread) == thread)
-            lost.push_back(gap.range);
+    for (const std::span<const Gap> gaps : {data.gapsOf(thread), data.gapsOf(std::nullopt)}) {
+        for (const Gap& gap : gaps) {
+            if (feeds(gap.source, Basis::Instrumentation) && gap.reason == GapReason::BufferFull)
+                lost.push_back(gap.range);
+        }
     }
     return unite(std::move(lost));
 }
@@ -162,17 +163,27 @@ std::vector<std::optional<Nanos>> spinningTimes(const Snapshot& data, const Sele
     const std::vector<bool> isSpinning = spinningStacks(*data.stacks());
     std::vector<std::optional<Nanos>> times(threads.size());
     const bool hasSamples = !data.tracksWith(Role::Samples).empty();
+    const bool maySpin = std::ranges::count(isSpinning, true) > 0 || !data.catalog().dropped.empty();
+    const auto isOfWaits = [&](TrackId id) {
+        return data.track(id).role == Role::Idle || data.track(id).role == Role::LockWaits;
+    };
     parallelFor(threads.size(), [&](std::size_t index, std::size_t) {
         const ThreadId thread = threads[index];
         if (!hasSamples && (idleSourceOf(data, thread) < IdleSource::OpenMp || hasPolledStates(data, thread)))
             return;
+        if (!maySpin && std::ranges::none_of(data.tracksOf(thread), isOfWaits)) {
+            times[index] = 0;
+            return;
+        }
         const TimeRange range = data.lifetime(thread).clippedTo(selection.rangeOrAll());
         const Snapshot own = data.afresh();
         WorkerFeed feed{own, thread, range.begin, isSpinning};
         double sum = 0;
         for (TimeRange window = range; !window.isEmpty(); window = {window.end, range.end}) {
             throwIfStopped(stop);
-            window.end = std::clamp(feed.horizon(), window.begin + 1, window.end);
+            window.end =
+                std::clamp(std::min(feed.horizon(), spanHorizon(data, selection, thread, window.begin)),
+                           window.begin + 1, window.end);
             sum += feed.take(window,
                              piecesOf(selectedTimes(data, selection, {&thread, 1}, window, stop), window))
                        .spinning;

@@ -26,22 +26,36 @@ std::vector<LaneId> spanLanesOf(const Snapshot& data, const Selection& selection
 
 } // namespace
 
+Nanos spanHorizon(const Snapshot& data, const Selection& selection, ThreadId thread, Nanos from)
+{
+    Nanos horizon = Forever;
+    for (const LaneId lane :
+         selection.picksSpans() ? spanLanesOf(data, selection, thread) : std::vector<LaneId>{}) {
+        const std::int64_t count = data.lane(lane).total.count;
+        if (count <= DigestSize)
+            continue;
+        // Where a window ends changes no result, so an estimate there omits nothing.
+        const Snapshot quiet = data.afresh();
+        if (const std::int64_t limit = firstStartingFrom(quiet, lane, from + 1) + DigestSize; limit < count)
+            horizon = std::min(horizon, eventAt(quiet, lane, limit).start);
+    }
+    return std::max(horizon, from + 1);
+}
+
 void forEachSpanWindow(const Snapshot& data, const Selection& selection, ThreadId thread, TimeRange range,
                        const std::stop_token& stop, const SpanWindowVisitor& visit)
 {
     const std::vector<LaneId> lanes = spanLanesOf(data, selection, thread);
-    // Where a window ends changes no result, so an estimate there omits nothing.
-    const Snapshot quiet = data.afresh();
     for (TimeRange window = range; !window.isEmpty(); window = {window.end, range.end}) {
-        for (const LaneId lane : lanes) {
-            const std::int64_t limit = firstStartingFrom(quiet, lane, window.begin + 1) + DigestSize;
-            if (limit < data.lane(lane).total.count)
-                window.end = std::clamp(eventAt(quiet, lane, limit).start, window.begin + 1, window.end);
-        }
+        window.end = std::min(window.end, spanHorizon(data, selection, thread, window.begin));
         std::vector<TimeRange> stretches;
-        for (const LaneId lane : lanes)
-            std::ranges::copy(selectedStretches(data, selection, lane, window, 1, stop),
-                              std::back_inserter(stretches));
+        for (const LaneId lane : lanes) {
+            std::vector<TimeRange> own = selectedStretches(data, selection, lane, window, 1, stop);
+            if (stretches.empty())
+                stretches = std::move(own);
+            else
+                stretches.insert(stretches.end(), own.begin(), own.end());
+        }
         visit(window, stretches);
     }
 }

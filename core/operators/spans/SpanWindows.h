@@ -16,6 +16,9 @@ using SpanWindowVisitor = std::function<void(TimeRange window, std::span<const T
 void forEachSpanWindow(const Snapshot& data, const Selection& selection, ThreadId thread, TimeRange range,
                        const std::stop_token& stop, const SpanWindowVisitor& visit);
 
+// The latest end of a window that starts at `from` and holds a bounded number of the thread's selected spans.
+Nanos spanHorizon(const Snapshot& data, const Selection& selection, ThreadId thread, Nanos from);
+
 // The parts of the range in which any of the threads is inside a selected span, or all of it if the selection
 // picks no spans. In order and disjoint.
 std::vector<TimeRange> selectedTimes(const Snapshot& data, const Selection& selection,
