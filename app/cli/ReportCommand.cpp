@@ -3,6 +3,7 @@
 #include "app/cli/Progress.h"
 #include "collectors/recorder/Readiness.h"
 #include "core/analyses/Analyses.h"
+#include "core/analyses/RowOrder.h"
 #include "core/analyses/stacks/FunctionTables.h"
 #include "core/base/Error.h"
 #include "core/base/Remarks.h"
@@ -86,9 +87,11 @@ bool printUnlessClosed(const std::string& text)
     return false;
 }
 
-void printTable(const Table& table, const std::string& format)
+void printTable(Table table, const std::string& format)
 {
-    print(format == "json" ? toJson(table) : format == "csv" ? toCsv(table) : toText(withShortNames(table)));
+    if (format == "text")
+        return print(toText(withShortNames(std::move(table))));
+    print(format == "json" ? toJson(table) : toCsv(table));
     // CSV has no place for notes, and a loss must not go unsaid.
     if (format == "csv") {
         for (const std::string& note : table.notes)
@@ -113,8 +116,11 @@ void runReport(const ReportOptions& options)
         return;
     }
     Table table = withProgress("analysing", [&] { return analysis.run(*data, selection, {}); });
+    if (!options.sortKey.empty())
+        sortRows(table, options.sortKey);
+    keepFirstRows(table, options.mostRows);
     table.notes.insert(table.notes.begin(), notes.begin(), notes.end());
-    printTable(table, options.format);
+    printTable(std::move(table), options.format);
 }
 
 void runDoctor(const std::string& format)

@@ -10,6 +10,8 @@ struct ReportOptions {
     std::string table; // empty: the findings, and in text the tables behind them
     std::string format = "text";
     SelectionRequest selection;
+    std::string sortKey; // of a column; empty for the table's own order
+    std::size_t mostRows = SIZE_MAX;
     std::string csvFolder; // for every table, in place of standard output
     std::string output;    // an HTML or PDF file, in place of standard output
 };
@@ -17,7 +19,7 @@ struct ReportOptions {
 // These print to standard output and throw Error.
 void runReport(const ReportOptions& options);
 void runDoctor(const std::string& format);
-void printTable(const Table& table, const std::string& format);
+void printTable(Table table, const std::string& format);
 // Returns false if the reader of a pipe has gone.
 bool printUnlessClosed(const std::string& text);
 

@@ -1,6 +1,7 @@
 #include "core/analyses/Scope.h"
 
 #include "core/base/Error.h"
+#include "core/base/Lists.h"
 #include "core/base/Text.h"
 #include "core/model/FunctionNames.h"
 #include "core/model/Parts.h"
@@ -8,6 +9,8 @@
 #include "core/operators/stacks/CallTree.h"
 
 #include <fmt/format.h>
+
+#include <set>
 
 namespace dwell {
 namespace {
@@ -29,13 +32,29 @@ std::optional<NameId> resolveName(const Snapshot& data, const std::optional<std:
     return name.value_or(NoSuchName);
 }
 
+std::string suggestFunctions(const StackTable& table, std::string_view typed)
+{
+    constexpr std::size_t MostNamed = 5;
+    std::set<std::string> found;
+    for (const Function& function : table.functions) {
+        if (std::string name =
+                function.name.find(typed) == std::string::npos ? "" : shortNameOf(function.name);
+            name.find(typed) != std::string::npos)
+            found.insert(std::move(name));
+    }
+    return found.empty() ? ""
+                         : " These have it in their name: " +
+                               listOf(std::vector(found.begin(), found.end()), MostNamed) + ".";
+}
+
 FunctionId resolveFunction(const Snapshot& data, const Selection& selection, const std::string& typed,
                            std::vector<std::string>& notes)
 {
     const auto table = data.stacks();
     const std::vector<FunctionId> fitting = functionsNamed(*table, typed);
     if (fitting.empty())
-        notes.push_back(fmt::format("The session has no function named '{}'.", typed));
+        notes.push_back(
+            fmt::format("The session has no function named '{}'.{}", typed, suggestFunctions(*table, typed)));
     if (fitting.size() <= 1)
         return fitting.empty() ? NoSuchFunction : fitting.front();
     const std::vector<SelfAndTotal> costs = sumByCode(

@@ -39,6 +39,8 @@ bool isControl(std::string_view character)
 
 std::string escape(std::string_view bytes, bool controlsToo)
 {
+    if (std::ranges::all_of(bytes, [](char byte) { return byte >= ' ' && byte <= '~'; }))
+        return std::string{bytes};
     std::string result;
     result.reserve(bytes.size());
     while (!bytes.empty()) {

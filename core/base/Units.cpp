@@ -18,10 +18,19 @@ struct Scale {
     double factor;
 };
 
+// Several times as fast as fmt, which tells in a table of 50,000 rows.
+std::string withDecimals(double value, int decimals)
+{
+    std::array<char, 320> text; // enough for any double
+    return {
+        text.data(),
+        std::to_chars(text.data(), text.data() + text.size(), value, std::chars_format::fixed, decimals).ptr};
+}
+
 std::string threeDigits(double value)
 {
     const double size = std::abs(value);
-    return fmt::format("{:.{}f}", value, size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2);
+    return withDecimals(value, size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2);
 }
 
 // The first scale is the indivisible one, whose whole numbers need no decimals.
@@ -32,8 +41,7 @@ std::string formatScaled(double value, std::span<const Scale> scales)
         ++index;
     const double scaled = value / scales[index].factor;
     const bool isWhole = index == 0 && scaled == std::round(scaled);
-    return fmt::format("{} {}", isWhole ? fmt::format("{:.0f}", scaled) : threeDigits(scaled),
-                       scales[index].suffix);
+    return (isWhole ? withDecimals(scaled, 0) : threeDigits(scaled)).append(" ").append(scales[index].suffix);
 }
 
 std::int64_t parseScaled(std::string_view text, std::span<const Scale> scales, std::string_view kind,
@@ -118,7 +126,7 @@ std::string formatQuantity(double value, Unit unit)
     case Unit::Celsius: return threeDigits(value) + " °C";
     case Unit::PerSecond:
         return (value < 999.5 ? threeDigits(value) : formatCount(std::llround(value))) + "/s";
-    case Unit::Percent: return fmt::format("{:.1f}%", value);
+    case Unit::Percent: return withDecimals(value, 1) + '%';
     case Unit::Count:
     case Unit::None: break;
     }

@@ -1,5 +1,7 @@
 #include "core/compare/Differences.h"
 
+#include "core/base/Parallel.h"
+
 #include <fmt/core.h>
 
 #include <cmath>
@@ -152,6 +154,7 @@ JoinedRow& Joiner::rowFor(const Row& row, const RunTable& run)
 std::vector<double> Joiner::valuesOf(const JoinedRow& row, SideIndex side, std::size_t measure) const
 {
     std::vector<double> values;
+    values.reserve(m_runs[side].size());
     bool isEverKnown = false;
     for (std::size_t run = 0; run < m_runs[side].size(); ++run) {
         const std::vector<MergedFigure>& figures = row.runs[side][run];
@@ -164,7 +167,9 @@ std::vector<double> Joiner::valuesOf(const JoinedRow& row, SideIndex side, std::
             values.push_back(0);
         }
     }
-    return isEverKnown ? values : std::vector<double>{};
+    if (!isEverKnown)
+        values.clear();
+    return values;
 }
 
 Difference Joiner::differenceOf(const JoinedRow& row, std::size_t measure) const
@@ -197,17 +202,18 @@ Difference Joiner::differenceOf(const JoinedRow& row, std::size_t measure) const
 
 std::vector<DifferenceRow> Joiner::rows() const
 {
-    std::vector<DifferenceRow> rows;
-    rows.reserve(m_rows.size());
-    for (const JoinedRow& joined : m_rows) {
-        DifferenceRow& row = rows.emplace_back(DifferenceRow{joined.name, joined.keys});
+    std::vector<DifferenceRow> rows(m_rows.size());
+    parallelFor(rows.size(), [&](std::size_t index, std::size_t) {
+        const JoinedRow& joined = m_rows[index];
+        DifferenceRow& row = rows[index] = {joined.name, joined.keys};
+        row.figures.reserve(m_measures.size());
         for (const SideIndex side : {BaseSide, CandidateSide}) {
             if (std::ranges::all_of(joined.runs[1 - side], &std::vector<MergedFigure>::empty))
                 row.onlyIn = side;
         }
         for (std::size_t measure = 0; measure < m_measures.size(); ++measure)
             row.figures.push_back(differenceOf(joined, measure));
-    }
+    });
     return rows;
 }
 

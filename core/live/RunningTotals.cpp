@@ -26,8 +26,8 @@ std::int64_t countEndingBefore(const Snapshot& data, LaneId lane, Nanos time)
     return started > 0 && eventAt(quiet, lane, started - 1).end >= time ? started - 1 : started;
 }
 
-void gatherZones(DurationsByName& gathered, const Snapshot& data, LaneId lane, IndexRange indexes,
-                 const std::stop_token& stop)
+void gatherKeptZones(DurationsByName& gathered, const Snapshot& data, LaneId lane, IndexRange indexes,
+                     const std::stop_token& stop)
 {
     for (std::int64_t first = indexes.first, last = 0; first < indexes.last; first = last) {
         throwIfStopped(stop);
@@ -40,10 +40,21 @@ void gatherZones(DurationsByName& gathered, const Snapshot& data, LaneId lane, I
         } else {
             scan(
                 data, lane, {first, last},
-                [&](const Slice& slice) { gathered.add(slice.events, slice.first, slice.last); },
+                [&](const Slice& slice) { gathered.addLater(slice.events, slice.first, slice.last); },
                 Reuse::Unlikely);
         }
     }
+}
+
+void gatherZones(DurationsByName& gathered, const Snapshot& data, LaneId lane, IndexRange indexes,
+                 const std::stop_token& stop)
+{
+    const auto addCohort = [&](const Cohort& spans) {
+        if (holdsDurations(spans))
+            gathered.add(toEntry(spans));
+    };
+    for (const IndexRange part : visitRemains(data, lane, indexes, addCohort))
+        gatherKeptZones(gathered, data, lane, part, stop);
 }
 
 template <typename Map, typename Order>
@@ -70,6 +81,7 @@ void addSpanRow(Table& table, Row row, const DurationCounter& counter, std::int6
     Nanos total = 0;
     for (const auto [duration, count] : distribution.durations())
         total += duration * count;
+    row.cells.reserve(table.columns.size());
     addDurationCells(row, distribution, total);
     row.cells.emplace_back(lastCell);
     table.rows.push_back(std::move(row));
@@ -91,13 +103,6 @@ void forgetSilentRows(Table& table, ControlTarget::Scope scope, const ControlSta
 
 } // namespace
 
-void RunningTotals::Durations::add(const Durations& other)
-{
-    counter.add(other.counter);
-    selfTime += other.selfTime;
-    unmatched += other.unmatched;
-}
-
 // Calls visit(scope, name, tally).
 template <typename Visit>
 void RunningTotals::forEachTally(Visit visit)
@@ -114,7 +119,7 @@ PeriodReport RunningTotals::report(const Snapshot& session, TimeRange period, co
 {
     const Snapshot data = session.afresh();
     if (period.begin < m_position)
-        *this = RunningTotals{m_threads};
+        rewind(data, period, stop);
     if (const Nanos position = std::exchange(m_position, Forever);
         period.begin > std::max(position, data.range().begin))
         advance(data, {position, period.begin}, stop);
@@ -157,6 +162,26 @@ PeriodReport RunningTotals::report(const Snapshot& session, TimeRange period, co
     return report;
 }
 
+// Whoever pages back once will do it again, so this leaves checkpoints ever nearer to the period. With detail
+// dropped they could cut through remains, and those are quick to read.
+void RunningTotals::rewind(const Snapshot& data, TimeRange period, const std::stop_token& stop)
+{
+    constexpr Nanos Nearer = 32;
+    std::vector<RunningTotals> kept = std::exchange(m_checkpoints, {});
+    std::erase_if(kept, [&](const RunningTotals& each) { return each.m_position > period.begin; });
+    RunningTotals totals = kept.empty() ? RunningTotals{m_threads} : kept.back();
+    while (data.catalog().dropped.empty()) {
+        const Nanos distance = (period.begin - std::max(totals.m_position, data.range().begin)) / Nearer;
+        if (distance <= period.length())
+            break;
+        totals.advance(data, {totals.m_position, period.begin - distance}, stop);
+        totals.m_position = period.begin - distance;
+        kept.push_back(totals);
+    }
+    *this = std::move(totals);
+    m_checkpoints = std::move(kept);
+}
+
 void RunningTotals::advance(const Snapshot& data, TimeRange range, const std::stop_token& stop)
 {
     m_controls = controlsAt(data, range.end);
@@ -176,6 +201,7 @@ void RunningTotals::advance(const Snapshot& data, TimeRange range, const std::st
 void RunningTotals::read(const Snapshot& data, Nanos end, const std::stop_token& stop)
 {
     m_eventsRead.resize(data.catalog().lanes.size());
+    DurationsByName zones;
     for (std::size_t index = 0; index < m_eventsRead.size(); ++index) {
         const auto lane = LaneId(index);
         const Role role = data.track(data.lane(lane).track).role;
@@ -194,8 +220,11 @@ void RunningTotals::read(const Snapshot& data, Nanos end, const std::stop_token&
         else if (role == Role::Metrics)
             readMetrics(data, lane, fresh);
         else
-            readZones(data, lane, fresh, stop);
+            gatherZones(zones, data, lane, fresh, stop);
+        if (role == Role::Zones && m_threads == Threads::Apart)
+            addZones(std::exchange(zones, {}), data.track(data.lane(lane).track).thread);
     }
+    addZones(std::move(zones), std::nullopt);
 }
 
 void RunningTotals::readMetrics(const Snapshot& data, LaneId lane, IndexRange indexes)
@@ -249,22 +278,14 @@ void RunningTotals::readRequests(const Snapshot& data, LaneId lane, IndexRange i
         scan(data, lane, part, addSlice);
 }
 
-void RunningTotals::readZones(const Snapshot& data, LaneId lane, IndexRange indexes,
-                              const std::stop_token& stop)
+void RunningTotals::addZones(DurationsByName gathered, std::optional<ThreadId> thread)
 {
-    DurationsByName gathered;
-    const auto addCohort = [&](const Cohort& spans) {
-        if (holdsDurations(spans))
-            gathered.add(toEntry(spans));
-    };
-    for (const IndexRange part : visitRemains(data, lane, indexes, addCohort))
-        gatherZones(gathered, data, lane, part, stop);
-    const auto thread = m_threads == Threads::Apart ? data.track(data.lane(lane).track).thread : std::nullopt;
     for (DurationsByName::Entry& entry : gathered.entries()) {
-        const Durations fresh{std::move(entry.durations), entry.selfTime};
         Tally<Durations>& tally = m_zones[{entry.name, thread}];
-        tally.period.add(fresh);
-        tally.cumulative.add(fresh);
+        tally.period.counter.add(entry.durations);
+        tally.period.selfTime += entry.selfTime;
+        tally.cumulative.counter.add(std::move(entry.durations));
+        tally.cumulative.selfTime += entry.selfTime;
     }
 }
 

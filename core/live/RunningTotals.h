@@ -7,6 +7,8 @@
 
 namespace dwell {
 
+class DurationsByName;
+
 // Period and cumulative figures of one session. A zone or request counts in the period in which it ends, or
 // in the next that is asked for if it reaches the session later than that, so each counts exactly once.
 class RunningTotals {
@@ -14,7 +16,7 @@ public:
     explicit RunningTotals(Threads threads = Threads::Together) : m_threads{threads} {}
 
     // Reads only what lies after the last period asked for, unless this one starts before that one's end:
-    // then it starts over. After an exception, such as Cancelled, it also starts over.
+    // then it goes back to a checkpoint, or starts over. So it does after an exception, such as Cancelled.
     PeriodReport report(const Snapshot& session, TimeRange period, const std::stop_token& stop = {});
 
 private:
@@ -22,8 +24,6 @@ private:
         DurationCounter counter;
         Nanos selfTime = 0;
         std::int64_t unmatched = 0;
-
-        void add(const Durations& other);
     };
 
     template <typename Sum>
@@ -39,11 +39,12 @@ private:
 
     template <typename Visit>
     void forEachTally(Visit visit);
+    void rewind(const Snapshot& data, TimeRange period, const std::stop_token& stop);
     void advance(const Snapshot& data, TimeRange range, const std::stop_token& stop);
     void read(const Snapshot& data, Nanos end, const std::stop_token& stop);
     void readMetrics(const Snapshot& data, LaneId lane, IndexRange indexes);
     void readRequests(const Snapshot& data, LaneId lane, IndexRange indexes);
-    void readZones(const Snapshot& data, LaneId lane, IndexRange indexes, const std::stop_token& stop);
+    void addZones(DurationsByName gathered, std::optional<ThreadId> thread);
 
     void tabulateMetrics(const Snapshot& data, PeriodReport& report) const;
     void tabulateRequests(const Snapshot& data, PeriodReport& report) const;
@@ -57,6 +58,7 @@ private:
     std::map<MetricRowKey, Tally<MetricRow>> m_metrics;
     std::map<RequestKey, Tally<Durations>> m_requests;
     std::map<ZoneKey, Tally<Durations>> m_zones;
+    std::vector<RunningTotals> m_checkpoints; // in order of time
 };
 
 } // namespace dwell

@@ -103,12 +103,29 @@ std::string shorten(std::string_view name, std::string_view arguments)
     return isTemplate ? result.substr(nameStart) : result;
 }
 
+// What a std::function calls is mostly inlined into this handler, whose arguments alone then tell what runs.
+std::string_view withoutFunctionHandler(std::string_view name)
+{
+    constexpr std::string_view Handler = "std::_Function_handler";
+    const std::size_t end = name.rfind(">::_M_invoke");
+    if (!name.starts_with(Handler) || end == std::string_view::npos || !name.substr(0, end).ends_with('}'))
+        return name;
+    int depth = 0;
+    for (std::size_t index = Handler.size() + 1; index < end; ++index) {
+        depth +=
+            int(name[index] == '(' || name[index] == '<') - int(name[index] == ')' || name[index] == '>');
+        if (depth == 0 && name.substr(index).starts_with(", "))
+            return name.substr(index + 2, end - index - 2);
+    }
+    return name;
+}
+
 } // namespace
 
 std::string shortNameOf(std::string_view name)
 {
     constexpr std::string_view Anonymous = "(anonymous namespace)::";
-    std::string shortened = shorten(name, FoldedArguments);
+    std::string shortened = shorten(withoutFunctionHandler(name), FoldedArguments);
     for (std::size_t place = 0; (place = shortened.find(Anonymous, place)) != std::string::npos;)
         shortened.erase(place, Anonymous.size());
     return shortened;
@@ -124,7 +141,7 @@ std::vector<FunctionId> functionsNamed(const StackTable& table, std::string_view
                                                      (at == 0 || name[at - 1] == ' ') &&
                                                      name.substr(at + typed.size()).starts_with('('))
             return 1;
-        const std::string other = shorten(name, "");
+        const std::string other = shorten(withoutFunctionHandler(name), "");
         return other == bare ? 2 : other.ends_with("::" + bare) ? 3 : 4;
     };
     std::vector<FunctionId> best;

@@ -59,6 +59,9 @@ std::string jsonRows(const Table& table, std::string_view beforeEach)
 
 std::size_t widthOf(const std::string& text)
 {
+    // ASCII and the signs after it, such as µ, take one column each.
+    if (std::ranges::all_of(text, [](unsigned char byte) { return byte <= 0xc2; }))
+        return text.size() - std::size_t(std::ranges::count(text, '\xc2'));
     // fmt pads by display width, so what it adds tells how wide the text is.
     const std::size_t room = 2 * text.size();
     return room + text.size() - fmt::formatted_size("{:<{}}", text, room);
@@ -77,8 +80,9 @@ std::string alignedLines(const std::vector<std::vector<std::string>>& lines,
     std::string text;
     for (const auto& line : lines) {
         for (std::size_t column = 0; column < line.size(); ++column) {
-            text += alignsRight[column] ? fmt::format("{:>{}}  ", line[column], widths[column])
-                                        : fmt::format("{:<{}}  ", line[column], widths[column]);
+            const std::size_t padding = widths[column] - std::min(widthOf(line[column]), widths[column]);
+            const std::size_t before = alignsRight[column] ? padding : 0;
+            text.append(before, ' ').append(line[column]).append(padding - before + 2, ' ');
         }
         text.erase(text.find_last_not_of(' ') + 1);
         text += '\n';

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <ranges>
+#include <set>
 
 namespace dwell {
 namespace {
@@ -310,7 +311,8 @@ private:
     }
 
     VirtualTable& m_table;
-    Reading m_reading{connection().data, {}, connection().stop};
+    // A join asks for a few neighbouring events again and again.
+    Reading m_reading{.data = connection().data, .stop = connection().stop, .ofShortReads = Reuse::Likely};
     Nanos m_endsFrom = -Forever;
     std::vector<std::pair<const EventColumn*, Wanted>> m_wanted;
     std::vector<LaneId> m_lanes;

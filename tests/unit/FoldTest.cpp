@@ -392,6 +392,11 @@ private slots:
                  {"void std::vector<std::pair<int, int> >::assign<char*>(char*, char*)",
                   "std::vector<…>::assign<…>"},
                  {"(anonymous namespace)::run(void (*)(int)) const", "run"},
+                 {"std::_Function_handler<void (int, long), run(int, "
+                  "char)::{lambda(int)#2}>::_M_invoke(std::_Any_data const&)",
+                  "run::{lambda#2}"},
+                 {"std::_Function_handler<void (int), void (*)(int)>::_M_invoke(std::_Any_data const&)",
+                  "std::_Function_handler<…>::_M_invoke"},
                  {"main::{lambda(int)#1}::operator()(int) const", "main::{lambda#1}::operator()"},
                  {"bool operator< <int>(A<int>, A<int>)", "operator<<…>"},
                  {"bool std::operator==<char>(S, S)", "std::operator==<…>"},

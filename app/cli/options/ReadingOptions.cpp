@@ -27,6 +27,13 @@ void declareReport(CLI::App& command, ReportOptions& options)
         ->excludes("table")
         ->excludes("--format")
         ->excludes("--output");
+    command.add_option("--sort", options.sortKey, "By this column of CSV, like total_ns; the largest first")
+        ->type_name("COLUMN")
+        ->needs("table");
+    command.add_option("--top", options.mostRows, "Only the first rows")
+        ->check(CLI::Range(1, INT_MAX).description(""))
+        ->type_name("N")
+        ->needs("table");
     addSelection(command, options.selection);
     command.footer("Tables:\n" + describeTables() +
                    "\nExample:\n  dwell report xz.dwell threads --from 1s --to 2s --format csv");

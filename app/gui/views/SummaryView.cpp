@@ -5,6 +5,7 @@
 #include "app/gui/views/Views.h"
 #include "app/gui/widgets/Appearance.h"
 #include "app/gui/widgets/Widgets.h"
+#include "core/analyses/probe/PointTables.h"
 #include "core/model/Parts.h"
 
 #include <QBoxLayout>
@@ -177,9 +178,9 @@ QTabWidget* makeDetails(SessionModel& session)
         return Selection{selection.range};
     });
     add("plots", "Plots");
-    add("messages", "Messages")->setRowAction([&session](const Row& row) {
-        session.showRange(*row.evidence.range);
-    });
+    TablePanel* messages = add("messages", "Messages");
+    messages->setAnalysis(firstMessagesTable);
+    messages->setRowAction([&session](const Row& row) { session.showRange(*row.evidence.range); });
     const auto wholeRecording = [](const Selection&) { return Selection{}; };
     add("facts", "Machine")->setFocusOfSelection(wholeRecording);
     add("sources", "Sources")->setFocusOfSelection(wholeRecording);

@@ -3,21 +3,25 @@
 #include "app/gui/base/Strings.h"
 #include "app/gui/base/Theme.h"
 #include "app/gui/charts/Percentiles.h"
+#include "core/analyses/RowOrder.h"
 #include "core/model/FunctionNames.h"
 
 #include <QGuiApplication>
 #include <QPalette>
+#include <QThreadPool>
 
 #include <numeric>
 
 namespace dwell {
 namespace {
 
-bool isLess(const Cell& left, const Cell& right)
+// Freeing a large table would hold up the window.
+void discard(Table table)
 {
-    return left.index() != right.index() && numberIn(left) && numberIn(right)
-               ? numberIn(left) < numberIn(right)
-               : left < right;
+    constexpr std::size_t ManyRows = 10'000;
+    if (table.rows.size() >= ManyRows)
+        QThreadPool::globalInstance()->start(
+            [held = std::make_shared<Table>(std::move(table))] { *held = {}; });
 }
 
 } // namespace
@@ -37,15 +41,13 @@ void TableModel::setTable(Table table)
 
     // Rows come and go at the end first, and only then change, as views expect.
     if (hasSameColumns && after != before) {
-        Table between = sortedTable();
-        between.rows.resize(std::size_t(after), Row{std::vector<Cell>(table.columns.size())});
-        m_table = std::move(between);
-        m_order.resize(std::size_t(after));
-        std::iota(m_order.begin(), m_order.end(), 0);
+        const std::size_t blank = m_table.rows.size();
+        m_table.rows.push_back({std::vector<Cell>(table.columns.size())});
+        m_order.resize(std::size_t(after), blank);
         after > before ? endInsertRows() : endRemoveRows();
     }
 
-    m_table = std::move(table);
+    discard(std::exchange(m_table, std::move(table)));
     m_textColumns.assign(m_table.columns.size(), false);
     for (const Row& row : m_table.rows) {
         for (std::size_t column = 0; column < row.cells.size(); ++column)
@@ -76,15 +78,8 @@ void TableModel::arrange()
     // Sorting would tear a tree apart.
     if (m_sortColumn < 0 || m_sortColumn >= columnCount() || std::ranges::any_of(m_table.rows, &Row::indent))
         return;
-    const auto cellOf = [this](std::size_t row) -> const Cell& {
-        return m_table.rows[row].cells[m_sortColumn];
-    };
-    const auto comesFirst = [this](const Cell& left, const Cell& right) {
-        if (left == Cell{} || right == Cell{})
-            return left != Cell{};
-        return m_sortOrder == Qt::AscendingOrder ? isLess(left, right) : isLess(right, left);
-    };
-    std::ranges::stable_sort(m_order, comesFirst, cellOf);
+    m_order = orderOfRows(m_table, std::size_t(m_sortColumn),
+                          m_sortOrder == Qt::AscendingOrder ? SortOrder::Ascending : SortOrder::Descending);
 }
 
 void TableModel::announceCells()

@@ -23,7 +23,7 @@ void AnalysisPanel::setContent(QWidget* content)
 
 Panel::Work AnalysisPanel::work()
 {
-    AnalysisFunction* run = findAnalysis(objectName().toStdString()).run;
+    AnalysisFunction* run = m_run != nullptr ? m_run : findAnalysis(objectName().toStdString()).run;
     return [this, run](const Snapshot& snapshot, const Selection& selection,
                        std::stop_token stop) -> Presentation {
         return [this, table = run(snapshot, selection, stop),

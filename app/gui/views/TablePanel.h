@@ -2,11 +2,16 @@
 
 #include "app/gui/views/Panel.h"
 #include "app/gui/views/TableModel.h"
+#include "core/analyses/Analyses.h"
 
 namespace dwell {
 
 // Runs the analysis of this name from the registry, and exports its table.
 class AnalysisPanel : public Panel {
+public:
+    // In place of the registry's.
+    void setAnalysis(AnalysisFunction* run) { m_run = run; }
+
 protected:
     AnalysisPanel(SessionModel& session, std::string_view analysis, const QString& title);
 
@@ -18,6 +23,7 @@ private:
     Work work() override;
 
     QString m_subject;
+    AnalysisFunction* m_run = nullptr;
 };
 
 class FittedTableView;

@@ -2,11 +2,11 @@
 
 #include "core/analyses/Caveats.h"
 #include "core/analyses/Scope.h"
+#include "core/operators/EachSpan.h"
 #include "core/operators/threads/ThreadTimes.h"
 
 #include <fmt/format.h>
 
-#include "core/operators/EachSpan.h"
 #include <set>
 
 namespace dwell {

@@ -20,6 +20,7 @@ void addZoneColumns(Table& table)
 void addZoneRow(Table& table, std::vector<Cell> keys, const SpanStatistics& zones, const Selection& selection)
 {
     Row& row = table.rows.emplace_back(Row{std::move(keys), selection});
+    row.cells.reserve(table.columns.size());
     row.evidence.zone = zones.name;
     addDurationCells(row, zones.distribution, zones.totalTime);
     row.cells.insert(row.cells.end(), {zones.selfTime, zones.unfinished});
@@ -50,7 +51,7 @@ Table nestedTable(const Snapshot& data, const Selection& selection, std::stop_to
     addZoneColumns(table);
     const std::vector<ZoneNode> nodes = zoneTree(data, selection, stop);
     std::vector<std::string> paths;
-    for (const auto& [zones, depth, parent] : nodes) {
+    for (const auto& [zones, depth, parent, count] : nodes) {
         const std::string name = zones.name == NameId::None ? "(parent not recorded)" : data.name(zones.name);
         const Nanos parentTime = parent ? nodes[*parent].statistics.totalTime : 0;
         addZoneRow(table,

@@ -3,6 +3,7 @@
 #include "core/analyses/Caveats.h"
 #include "core/analyses/RowView.h"
 #include "core/base/Error.h"
+#include "core/base/Parallel.h"
 #include "core/model/FunctionNames.h"
 #include "core/model/Parts.h"
 #include "core/operators/spans/SpanStatistics.h"
@@ -10,6 +11,8 @@
 #include "core/operators/threads/ThreadTimes.h"
 
 #include <fmt/core.h>
+
+#include <mutex>
 
 namespace dwell {
 namespace {
@@ -72,7 +75,7 @@ struct Spread {
     {
         sum += double(time);
         least = std::min(least, time);
-        if (time > most)
+        if (time > most || (time == most && rank < busiest))
             std::tie(most, busiest) = std::pair{time, rank};
         ++count;
     }
@@ -113,14 +116,16 @@ public:
 
     void addZones(const Snapshot& data, const std::stop_token& stop)
     {
-        std::map<NameId, Spread> zones;
+        std::vector<Spread> zones(data.catalog().names.size());
         for (std::size_t place = 0; place < m_ranks.size(); ++place) {
             for (const SpanStatistics& each :
                  spanStatistics(data, m_ranks[place].selection, Role::Zones, stop))
-                zones[each.name].add(place, each.totalTime);
+                zones[indexOf(each.name) < zones.size() ? indexOf(each.name) : 0].add(place, each.totalTime);
         }
-        for (const auto& [name, spread] : zones)
-            add("zone", data.name(name), spread, m_ranks.size()).zone = name;
+        for (std::size_t id = 0; const Spread& spread : zones) {
+            if (const auto name = NameId(id++); spread.count > 0)
+                add("zone", data.name(name), spread, m_ranks.size()).zone = name;
+        }
     }
 
     void addFunctions(const Snapshot& data, const std::stop_token& stop)
@@ -128,19 +133,21 @@ public:
         if (countedBySamples(data) != NameId::None)
             return;
         const auto table = data.stacks();
-        std::map<FunctionId, Spread> functions;
+        std::vector<Spread> functions(table->functions.size());
         std::size_t sampledCount = 0;
-        for (std::size_t place = 0; place < m_ranks.size(); ++place) {
+        std::mutex mutex;
+        parallelFor(m_ranks.size(), [&](std::size_t place, std::size_t) {
             const StackCosts costs = cpuCosts(data, m_ranks[place].selection, Grouping::Together, stop);
+            const std::vector<SelfAndTotal> sums = sumByCode(foldStacks(costs, stop), functions.size(), stop);
+            const std::lock_guard lock{mutex};
             sampledCount += costs.stacks.empty() ? 0 : 1;
-            for (std::size_t id = 0; const SelfAndTotal& cost :
-                                     sumByCode(foldStacks(costs, stop), table->functions.size(), stop)) {
-                if (const auto function = FunctionId(id++); cost.total.weight > 0)
-                    functions[function].add(place, cost.total.weight);
+            for (std::size_t id = 0; id < sums.size(); ++id) {
+                if (sums[id].total.weight > 0)
+                    functions[id].add(place, sums[id].total.weight);
             }
-        }
-        for (const auto& [function, spread] : functions) {
-            if (!isStartUp(*table, function))
+        });
+        for (std::size_t id = 0; const Spread& spread : functions) {
+            if (const auto function = FunctionId(id++); spread.count > 0 && !isStartUp(*table, function))
                 add("function", (*table)[function].name, spread, sampledCount, moduleNameOf(*table, function))
                     .function = function;
         }

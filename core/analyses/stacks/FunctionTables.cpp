@@ -30,6 +30,7 @@ Table costTable(std::vector<Column> keys)
 void addCostRow(Table& table, const Profile& profile, std::vector<Cell> keys, const SelfAndTotal& cost,
                 std::optional<FunctionId> function = {})
 {
+    keys.reserve(table.columns.size());
     keys.insert(keys.end(),
                 {cost.self.samples, cost.total.samples, profile.timeOf(cost.self), profile.timeOf(cost.total),
                  profile.percentOf(cost.self), profile.percentOf(cost.total)});
@@ -151,6 +152,13 @@ Table stacksOf(const Profile& profile, std::optional<FunctionId>, const std::sto
             {{end->self.samples, profile.timeOf(end->self), profile.percentOf(end->self), std::move(text)},
              profile.selection});
         table.rows.back().evidence.function = path.front();
+    }
+    // The order of a tree's nodes depends on how the workers shared the samples.
+    for (std::size_t first = 0, last = 0; first < ends.size(); first = last) {
+        while (last < ends.size() && ends[last]->self == ends[first]->self)
+            ++last;
+        std::ranges::sort(std::span{table.rows}.subspan(first, last - first), {},
+                          [](const Row& row) -> const Cell& { return row.cells.back(); });
     }
     return table;
 }

@@ -7,6 +7,7 @@
 #include "core/operators/spans/SpanWindows.h"
 
 #include <numeric>
+#include <set>
 #include <utility>
 
 namespace dwell {
@@ -68,7 +69,6 @@ LaneCursor::LaneCursor(const Reading& reading, LaneId lane, Nanos endsFrom)
 
 bool LaneCursor::load()
 {
-    // A join asks for a few neighbouring events again and again.
     constexpr std::size_t MostReused = 2;
     m_picked.clear();
     m_place = 0;
@@ -80,7 +80,7 @@ bool LaneCursor::load()
         if (!m_sieve.mayHold(part))
             continue;
         m_events = chunkAt(m_reading.data, m_lane, part.first,
-                           m_parts.size() <= MostReused ? Reuse::Likely : Reuse::Unlikely);
+                           m_parts.size() <= MostReused ? m_reading.ofShortReads : Reuse::Unlikely);
         const std::int64_t base = part.first - part.first % std::int64_t{ChunkSize};
         if (m_events)
             pick({*m_events, std::size_t(part.first - base), std::size_t(part.last - base), base});

@@ -13,6 +13,7 @@ struct Reading {
     Selection selection;
     std::stop_token stop;
     std::function<void(std::int64_t eventCount)> onRead; // selected or not; may be empty
+    Reuse ofShortReads = Reuse::Unlikely;
 };
 
 inline bool isOfRequests(Role role)

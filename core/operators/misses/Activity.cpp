@@ -2,10 +2,10 @@
 
 #include "core/lanes/LaneQueries.h"
 #include "core/model/FunctionNames.h"
+#include "core/operators/EachSpan.h"
 #include "core/operators/series/Rate.h"
 #include "core/operators/stacks/StackCosts.h"
 
-#include "core/operators/EachSpan.h"
 #include <cmath>
 #include <utility>
 
@@ -83,31 +83,32 @@ std::vector<NameId> mainZonesIn(const Snapshot& data, ThreadId thread, TimeRange
     return zonePathOf(data, most->second, 0);
 }
 
-CallPath CallPaths::framesOf(StackId stack) const
+const CallPath& CallPaths::framesOf(StackId stack)
 {
-    CallPath path;
+    m_frames.clear();
     for (; stack != StackId::Empty; stack = table()[stack].caller) {
         const std::vector<Frame>& frames = table()[table()[stack].site].frames;
         for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame)
-            path.push_back(frame->function);
+            m_frames.push_back(frame->function);
     }
-    std::ranges::reverse(path);
-    return path;
+    std::ranges::reverse(m_frames);
+    return m_frames;
 }
 
 bool CallPaths::isUsers(FunctionId function)
 {
-    const auto [entry, isNew] = m_isUsers.try_emplace(function);
-    if (isNew)
-        entry->second = isUsersCode(table(), function);
-    return entry->second;
+    std::optional<bool>& known = m_isUsers[indexOf(function)];
+    if (!known)
+        known = isUsersCode(table(), function);
+    return *known;
 }
 
 const CallPath& CallPaths::of(Value stack)
 {
     const auto [entry, isNew] = m_paths.try_emplace(stackIn(table(), stack));
     if (isNew) {
-        const CallPath all = framesOf(entry->first);
+        const CallPath& all = framesOf(entry->first);
+        entry->second.reserve(all.size());
         std::ranges::copy_if(all, std::back_inserter(entry->second),
                              [this](FunctionId id) { return isUsers(id); });
         if (entry->second.empty() && !all.empty() && all.back() != FunctionId::Unknown &&
@@ -120,7 +121,7 @@ const CallPath& CallPaths::of(Value stack)
 CallPath CallPaths::withCallOf(Value stack)
 {
     CallPath path = of(stack);
-    const CallPath all = framesOf(stackIn(table(), stack));
+    const CallPath& all = framesOf(stackIn(table(), stack));
     const auto caller = std::find_if(all.rbegin(), all.rend(), [this](FunctionId id) { return isUsers(id); });
     if (caller != all.rend() && caller != all.rbegin())
         path.push_back(*caller.base());

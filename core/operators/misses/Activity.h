@@ -59,12 +59,14 @@ public:
                     const std::function<bool(Nanos)>& accepts = {});
 
 private:
-    CallPath framesOf(StackId stack) const;
+    // It lasts until the next call.
+    const CallPath& framesOf(StackId stack);
     bool isUsers(FunctionId function);
 
     std::shared_ptr<const StackTable> m_table;
+    CallPath m_frames;
     std::unordered_map<StackId, CallPath> m_paths;
-    std::unordered_map<FunctionId, bool> m_isUsers;
+    std::vector<std::optional<bool>> m_isUsers = std::vector<std::optional<bool>>(m_table->functions.size());
 };
 
 // The longest path that more than half of the weight lies on or below.

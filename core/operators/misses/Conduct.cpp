@@ -2,13 +2,13 @@
 
 #include "core/model/Delays.h"
 #include "core/model/Frequencies.h"
+#include "core/operators/EachSpan.h"
 #include "core/operators/Ranges.h"
 #include "core/operators/series/FrequencyProfile.h"
 #include "core/operators/series/Residency.h"
 #include "core/operators/spans/RequestStatistics.h"
 #include "core/operators/threads/ThreadTimes.h"
 
-#include "core/operators/EachSpan.h"
 #include <utility>
 
 namespace dwell {

@@ -2,9 +2,9 @@
 
 #include "core/base/Error.h"
 #include "core/base/Parallel.h"
+#include "core/operators/EachSpan.h"
 #include "core/operators/Ranges.h"
 
-#include "core/operators/EachSpan.h"
 #include <mutex>
 
 namespace dwell {

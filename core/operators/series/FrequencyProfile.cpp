@@ -3,11 +3,11 @@
 #include "core/base/Error.h"
 #include "core/base/Parallel.h"
 #include "core/lanes/Remains.h"
+#include "core/operators/EachSpan.h"
 #include "core/operators/series/Combine.h"
 #include "core/operators/series/Rate.h"
 #include "core/operators/series/RunningFrequency.h"
 
-#include "core/operators/EachSpan.h"
 #include <cmath>
 #include <mutex>
 #include <set>

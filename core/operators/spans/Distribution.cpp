@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <functional>
 #include <numeric>
 #include <utility>
 
@@ -9,21 +10,24 @@ namespace dwell {
 
 namespace {
 
-void sortByDigits(std::vector<std::uint32_t>& numbers)
+// Keys are not negative.
+template <typename Item, typename KeyOf = std::identity>
+void sortByDigits(std::vector<Item>& items, KeyOf keyOf = {})
 {
     constexpr std::size_t Few = 48;
-    if (numbers.size() < Few)
-        return void(std::ranges::sort(numbers));
-    std::vector<std::uint32_t> sorted(numbers.size());
-    const auto width = int(std::bit_width(std::ranges::max(numbers)));
+    if (items.size() < Few)
+        return void(std::ranges::sort(items, {}, keyOf));
+    const auto bitsOf = [&](const Item& item) { return std::uint64_t(std::invoke(keyOf, item)); };
+    std::vector<Item> sorted(items.size());
+    const auto width = int(std::bit_width(bitsOf(std::ranges::max(items, {}, keyOf))));
     for (int shift = 0; shift < width; shift += 8) {
         std::array<std::size_t, 256> places{};
-        for (const std::uint32_t number : numbers)
-            ++places[number >> shift & 255];
+        for (const Item& item : items)
+            ++places[bitsOf(item) >> shift & 255];
         std::exclusive_scan(places.begin(), places.end(), places.begin(), std::size_t{0});
-        for (const std::uint32_t number : numbers)
-            sorted[places[number >> shift & 255]++] = number;
-        numbers.swap(sorted);
+        for (const Item& item : items)
+            sorted[places[bitsOf(item) >> shift & 255]++] = item;
+        items.swap(sorted);
     }
 }
 
@@ -83,6 +87,15 @@ void DurationCounter::add(const DurationCounter& other)
             add(duration, count);
     }
     m_waiting.insert(m_waiting.end(), other.m_waiting.begin(), other.m_waiting.end());
+    countWaitingIfMany();
+}
+
+void DurationCounter::add(DurationCounter&& other)
+{
+    if (m_used + m_waiting.size() < other.m_used + other.m_waiting.size())
+        std::swap(*this, other);
+    const DurationCounter smaller = std::exchange(other, {});
+    add(smaller);
 }
 
 std::vector<DurationCount> DurationCounter::sorted() const
@@ -90,7 +103,7 @@ std::vector<DurationCount> DurationCounter::sorted() const
     std::vector<DurationCount> result;
     result.reserve(m_used);
     std::ranges::copy_if(m_slots, std::back_inserter(result), &DurationCount::count);
-    std::ranges::sort(result, {}, &DurationCount::duration);
+    sortByDigits(result, &DurationCount::duration);
     if (m_waiting.empty())
         return result;
 
@@ -113,22 +126,23 @@ std::vector<DurationCount> DurationCounter::sorted() const
     return merged;
 }
 
-// The list may take about as much memory as the table, so with few repeats most durations stay in it.
 void DurationCounter::makeRoomFor(Nanos duration)
 {
-    constexpr std::size_t ShortestList = 1024;
-    constexpr std::size_t WaitingForEachCounted = 16;
     if (std::uint64_t(duration) > UINT32_MAX)
         return add(duration);
-    if (m_waiting.size() >= std::max(ShortestList, WaitingForEachCounted * m_used))
-        countWaiting();
+    countWaitingIfMany();
     m_waiting.reserve(std::max<std::size_t>(2 * m_waiting.size(), 16));
     m_waiting.push_back(std::uint32_t(duration));
 }
 
-void DurationCounter::countWaiting()
+// The list may take about as much memory as the table, so with few repeats most durations stay in it.
+void DurationCounter::countWaitingIfMany()
 {
+    constexpr std::size_t ShortestList = 1024;
+    constexpr std::size_t WaitingForEachCounted = 16;
     constexpr std::size_t Lead = 16;
+    if (m_waiting.size() < std::max(ShortestList, WaitingForEachCounted * m_used))
+        return;
     for (std::size_t index = 0; index < m_waiting.size(); ++index) {
         __builtin_prefetch(&m_slots[homeOf(m_waiting[std::min(index + Lead, m_waiting.size() - 1)])], 1);
         add(m_waiting[index]);

@@ -65,6 +65,7 @@ public:
             m_waiting.push_back(std::uint32_t(duration));
     }
     void add(const DurationCounter& other);
+    void add(DurationCounter&& other);
 
     // Without those that wait.
     std::size_t distinctCount() const { return m_used; }
@@ -80,7 +81,7 @@ private:
     void addElsewhere(Nanos duration, std::int64_t count);
     void grow();
     void makeRoomFor(Nanos duration);
-    void countWaiting();
+    void countWaitingIfMany();
 
     std::vector<DurationCount> m_slots = std::vector<DurationCount>(2, {Free}); // open addressing
     std::vector<std::uint32_t> m_waiting;

@@ -9,7 +9,15 @@ void DurationsByName::addWith(const Events& events, std::size_t first, std::size
     const std::span ends{events.ends};
     const std::span names{events.names};
     const std::span childTimes{events.childTimes};
+    // The entries of thousands of names do not fit into the cache.
+    constexpr std::size_t Lead = 12;
+    const std::size_t lastLed = m_entries.size() > 2000 ? last : 0;
     for (std::size_t index = first; index < last; ++index) {
+        if (index + Lead < lastLed) [[unlikely]] {
+            const Entry& later = entryFor(names[index + Lead]);
+            __builtin_prefetch(&later, 1);
+            __builtin_prefetch(reinterpret_cast<const char*>(&later + 1) - 1, 1);
+        }
         Entry& entry = entryFor(names[index]);
         const Nanos duration = ends[index] - starts[index];
         count(entry.durations, duration);
@@ -41,10 +49,7 @@ void DurationsByName::add(DurationsByName&& other)
     for (Entry& theirs : other.m_entries) {
         Entry& entry = entryFor(theirs.name);
         entry.selfTime += theirs.selfTime;
-        if (entry.durations.distinctCount() < theirs.durations.distinctCount())
-            std::swap(entry.durations, theirs.durations);
-        entry.durations.add(theirs.durations);
-        theirs.durations = {};
+        entry.durations.add(std::move(theirs.durations));
     }
 }
 

@@ -1,5 +1,6 @@
 #include "core/operators/spans/LateSpans.h"
 
+#include "core/lanes/Memo.h"
 #include "core/lanes/Omissions.h"
 #include "core/model/Delays.h"
 #include "core/operators/Ranges.h"
@@ -7,7 +8,6 @@
 #include "core/operators/spans/Lateness.h"
 #include "core/operators/spans/RequestStatistics.h"
 
-#include "core/lanes/Memo.h"
 #include <atomic>
 #include <mutex>
 #include <set>

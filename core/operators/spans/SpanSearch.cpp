@@ -47,8 +47,8 @@ std::vector<LaneId> selectedLanes(const Snapshot& data, const Selection& selecti
 
 // Calls visit(slice, index) for the selected spans in one part of a lane.
 template <typename Visit>
-void forEachSelected(const Snapshot& data, const Selection& selection, LaneId lane, IndexRange part,
-                     const std::stop_token& stop, Visit visit)
+void forEachSelected(const Snapshot& data, const Selection& selection, LaneId lane, NameSieve& sieve,
+                     IndexRange part, const std::stop_token& stop, Visit visit)
 {
     throwIfStopped(stop);
     const auto visitSlice = [&](const Slice& slice) {
@@ -58,7 +58,7 @@ void forEachSelected(const Snapshot& data, const Selection& selection, LaneId la
                 visit(slice, index);
         }
     };
-    scan(data, lane, part, visitSlice, Reuse::Unlikely);
+    sieve.scan(part, visitSlice);
 }
 
 SpanRef refTo(LaneId lane, const Slice& slice, std::size_t index)
@@ -141,13 +141,12 @@ std::optional<SpanRef> findSpan(const Snapshot& data, const Selection& selection
             std::ranges::reverse(parts);
         NameSieve sieve{data, selection, lane, parts.size()};
         for (const IndexRange part : parts) {
-            if (!sieve.mayHold(part))
-                continue;
-            forEachSelected(data, selection, lane, part, stop, [&](const Slice& slice, std::size_t index) {
-                const SpanRef span = refTo(lane, slice, index);
-                if ((!from || precedes(*from, span)) && (!best || precedes(span, *best)))
-                    best = span;
-            });
+            forEachSelected(data, selection, lane, sieve, part, stop,
+                            [&](const Slice& slice, std::size_t index) {
+                                const SpanRef span = refTo(lane, slice, index);
+                                if ((!from || precedes(*from, span)) && (!best || precedes(span, *best)))
+                                    best = span;
+                            });
             if (best && best->lane == lane)
                 break;
         }
@@ -174,8 +173,6 @@ void forAllSelected(const Snapshot& data, const Selection& selection, Role role,
         NameSieve sieve{data, selection, lane, tasks[task].second.size()};
         std::vector<std::size_t> selected;
         for (const IndexRange part : tasks[task].second) {
-            if (!sieve.mayHold(part))
-                continue;
             throwIfStopped(stop);
             const auto visitSlice = [&](const Slice& slice) {
                 const SpanFilter filter{data, selection, lane, slice};
@@ -187,7 +184,7 @@ void forAllSelected(const Snapshot& data, const Selection& selection, Role role,
                 if (!selected.empty())
                     visit(lane, slice, selected);
             };
-            scan(data, lane, part, visitSlice, Reuse::Unlikely);
+            sieve.scan(part, visitSlice);
         }
     });
 }
@@ -217,9 +214,7 @@ std::vector<SpanRef> longestSpans(const Snapshot& data, const Selection& selecti
             const std::vector<IndexRange> parts = mayLastAtLeast(data, lane, block, bar());
             NameSieve sieve{data, selection, lane, parts.size()};
             for (const IndexRange part : parts) {
-                if (!sieve.mayHold(part))
-                    continue;
-                forEachSelected(data, selection, lane, part, stop,
+                forEachSelected(data, selection, lane, sieve, part, stop,
                                 [&](const Slice& slice, std::size_t index) {
                                     if (slice.events.duration(index) < bar())
                                         return;
@@ -245,9 +240,7 @@ std::vector<TimeRange> selectedStretches(const Snapshot& data, const Selection& 
         mayLastAtLeast(data, lane, indexes, shortestSelected(data, selection));
     NameSieve sieve{data, selection, lane, parts.size()};
     for (const IndexRange part : parts) {
-        if (!sieve.mayHold(part))
-            continue;
-        forEachSelected(data, selection, lane, part, stop, [&](const Slice& slice, std::size_t index) {
+        forEachSelected(data, selection, lane, sieve, part, stop, [&](const Slice& slice, std::size_t index) {
             if (stretches.empty() || slice.events.starts[index] - stretches.back().end >= grain)
                 stretches.push_back({slice.events.starts[index], 0});
             stretches.back().end = slice.events.ends[index];

@@ -2,12 +2,13 @@
 
 #include "core/base/Error.h"
 #include "core/base/Parallel.h"
+#include "core/lanes/Memo.h"
 #include "core/operators/RemainsBuilder.h"
 #include "core/operators/series/Rate.h"
 #include "core/operators/spans/DurationsByName.h"
+#include "core/operators/spans/NameSieve.h"
 #include "core/operators/spans/SpanSearch.h"
 
-#include "core/lanes/Memo.h"
 #include <cmath>
 #include <unordered_map>
 #include <utility>
@@ -41,8 +42,9 @@ public:
             }
         };
         const Nanos shortest = shortestSelected(m_data, m_selection);
+        NameSieve sieve{m_data, m_selection, block.lane, 1};
         for (const IndexRange part : mayLastAtLeast(m_data, block.lane, block.indexes, shortest))
-            scan(m_data, block.lane, part, gatherSlice, Reuse::Unlikely);
+            sieve.scan(part, gatherSlice);
     }
 
     // Returns the selected parts of the lane that are still to be gathered.
@@ -113,7 +115,8 @@ private:
         const bool isWhole =
             block.indexes.first % DigestSize == 0 &&
             (count == DigestSize || block.indexes.last == m_data.lane(block.lane).total.count);
-        if (!isWhole || needsSingleSpans())
+        // Less than a chunk has no digest.
+        if (!isWhole || block.indexes.last < std::int64_t{ChunkSize} || needsSingleSpans())
             return false;
         const std::optional<Digest> digest =
             m_data.store().digest(block.lane, block.indexes.first / DigestSize);

@@ -163,11 +163,10 @@ CallTree foldZones(const Snapshot& data, const Selection& selection, Grouping gr
     TreeBuilder builder{grouping};
     const auto add = [&](const Selection& part, ThreadId thread) {
         std::vector<std::uint32_t> nodes;
-        for (const auto& [zones, depth, parent] : zoneTree(data, part, stop)) {
+        for (const auto& [zones, depth, parent, count] : zoneTree(data, part, stop, ZoneDurations::LeftOut)) {
             nodes.push_back(
                 builder.childOf(parent ? nodes[*parent] : 0, {Label::Zone, std::uint32_t(zones.name)}));
-            builder.charge(thread, nodes.back(),
-                           {std::max<Nanos>(zones.selfTime, 0), zones.distribution.count()});
+            builder.charge(thread, nodes.back(), {std::max<Nanos>(zones.selfTime, 0), count});
         }
     };
     if (grouping == Grouping::Together) {

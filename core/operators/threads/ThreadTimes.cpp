@@ -3,11 +3,11 @@
 #include "core/base/Error.h"
 #include "core/base/Parallel.h"
 #include "core/lanes/LaneQueries.h"
+#include "core/lanes/Memo.h"
 #include "core/operators/Ranges.h"
 #include "core/operators/series/Rate.h"
 #include "core/operators/spans/SpanWindows.h"
 
-#include "core/lanes/Memo.h"
 #include <cmath>
 
 namespace dwell {

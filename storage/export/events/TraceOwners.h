@@ -2,6 +2,8 @@
 
 #include "storage/export/events/TraceWriter.h"
 
+#include <set>
+
 namespace dwell {
 
 // Numbers and describes the processes and threads of a trace as they are first needed. Each keeps its own
