@@ -151,7 +151,14 @@ void Surface::endLayer()
 {
     QList<QRgb> colors = m_layer.keys();
     std::ranges::sort(colors);
+    // An image takes far longer over one path of many rectangles than over each of them.
+    const bool isImage = !colors.empty() && m_painter.paintEngine()->type() == QPaintEngine::Raster;
     for (const QRgb color : colors) {
+        if (isImage) {
+            for (const QRect& rect : m_layer[color])
+                m_painter.fillRect(rect, QColor{color});
+            continue;
+        }
         QPainterPath path;
         path.setFillRule(Qt::WindingFill);
         for (const QRect& rect : m_layer[color])
