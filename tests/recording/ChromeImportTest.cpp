@@ -78,6 +78,14 @@ private slots:
         QCOMPARE(trace.rows("threads", {"pid", "tid"}), "5 6");
     }
 
+    void staysInsideADamagedArray()
+    {
+        const ImportedTrace trace{
+            "[" + whole("a", 0, 1) +
+            json("{'ph':'P','name':'ProfileChunk','ts':2,'args':{'data':{'timeDeltas':['k':],'x':1}}}]")};
+        QCOMPARE(trace.rows("zones", {"name", "count"}), "a 1");
+    }
+
     void keepsEveryNanosecond()
     {
         const ImportedTrace trace{

@@ -50,6 +50,9 @@ public:
         SIMDJSON_TRY(document.get_array().get(array));
         for (auto element : array) {
             SIMDJSON_TRY(element.error());
+            // Damage can make simdjson miss the last bracket, and take a comma after the text for its own.
+            if (element.value_unsafe().raw_json_token().data() >= text.data() + text.size())
+                return simdjson::TAPE_ERROR;
             SIMDJSON_TRY(read(element.value_unsafe(), members.emplace_back()));
         }
         return simdjson::SUCCESS;
