@@ -1,11 +1,15 @@
 #include "app/cli/RecordCommand.h"
 
 #include "app/cli/remote/RemoteCommands.h"
+#include "collectors/recorder/CountingSink.h"
 #include "collectors/recorder/Placement.h"
 #include "collectors/recorder/Recorder.h"
+#include "core/analyses/Caveats.h"
 #include "core/base/Text.h"
 #include "storage/export/StagedFile.h"
 #include "storage/retention/Retention.h"
+#include "storage/session/SessionEdits.h"
+#include "storage/session/SessionReader.h"
 
 #include <fmt/core.h>
 
@@ -99,6 +103,51 @@ void explainStacks(const RecordingOutcome& outcome)
         say(toPrintable(sentence));
 }
 
+void explainLosses(const std::string& path)
+{
+    try {
+        for (const std::string& sentence : caveats(*SessionReader{path}.snapshot(), {}, Basis::Everything))
+            say(toPrintable(sentence));
+    } catch (const Error& error) {
+        say(error.what());
+    }
+}
+
+// Counts as lost what the probe made after the session had ended early, and returns how much that is.
+std::int64_t countUnstored(const std::string& path, Nanos start, std::int64_t probeEvents)
+{
+    std::int64_t count = 0;
+    try {
+        const SnapshotPtr data = SessionReader{path}.snapshot();
+        count = data->range().begin == start ? probeEvents - probeEventsIn(data->catalog()) : 0;
+        if (count <= 0)
+            return 0;
+        const Nanos end = data->range().end;
+        saveFinalGap(path, start, {Source::Probe, {}, {end - 1, end}, GapReason::NotObserved, count});
+    } catch (const Error& error) {
+        if (count > 0)
+            say(fmt::format("{} found no room, which the session cannot note: {}",
+                            countOf(count, "later probe event"), error.what()));
+        return 0;
+    }
+    return count;
+}
+
+// Two recorders that start together may choose the same name.
+std::unique_ptr<SessionWriter> startSession(std::string& path, const RecordOptions& options)
+{
+    const Retention retention{options.keep, options.mostBytes};
+    for (int number = 2;; ++number) {
+        try {
+            return std::make_unique<SessionWriter>(path, options.force && !options.output.empty(), retention);
+        } catch (const NameTaken&) {
+            if (!options.output.empty())
+                throw;
+            path = fmt::format("{}-{}.dwell", sessionStemFor(options), number);
+        }
+    }
+}
+
 } // namespace
 
 void summarizeRecording(const std::string& path, const RecordingOutcome& outcome)
@@ -106,12 +155,16 @@ void summarizeRecording(const std::string& path, const RecordingOutcome& outcome
     const std::string_view stacks = outcome.stacks.availability == Availability::Missing ? "no stacks"
                                     : outcome.areStacksFromTimers ? "stacks from CPU timers"
                                                                   : "stacks from perf events";
+    if (outcome.lostEvents > 0 || outcome.hasDamage)
+        explainLosses(path);
     std::error_code error;
     const auto size = std::filesystem::file_size(path, error);
     say(fmt::format("recorded {} in {} ({}{} lost, thread states from {}, {})",
                     formatDuration(double(outcome.duration)), toPrintable(path),
                     error ? "" : formatBytes(double(size)) + ", ",
-                    outcome.lostEvents == 0 ? "no events" : countOf(outcome.lostEvents, "event"),
+                    outcome.lostEvents > 0 ? countOf(outcome.lostEvents, "event")
+                    : outcome.hasDamage    ? "some events"
+                                           : "no events",
                     describe(outcome.level), stacks));
     say(fmt::format("see it with: dwell open {0}  or  dwell report {0}",
                     toPrintable(toShellWords({&path, 1}))));
@@ -141,10 +194,9 @@ int runRecord(const RecordOptions& options)
     try {
         RecordingPlan plan = planFor(options);
         std::ranges::transform(options.deadlines, std::back_inserter(plan.deadlines), parseNamedDeadline);
-        const Retention retention{options.keep, options.mostBytes};
-        check(retention);
-        const std::string path = options.output.empty() ? unusedPath(sessionStemFor(options), ".dwell")
-                                                        : expandSessionName(options.output, options.pid);
+        check(Retention{options.keep, options.mostBytes});
+        std::string path = options.output.empty() ? unusedPath(sessionStemFor(options), ".dwell")
+                                                  : expandSessionName(options.output, options.pid);
         if (!options.remote.host.empty())
             return recordRemotely(options, path, signals);
         if (options.pid && !options.quiet) {
@@ -155,15 +207,21 @@ int runRecord(const RecordOptions& options)
             };
         }
 
-        SessionWriter writer{path, options.force, retention};
-        plan.reasonToStop = [&] { return writer.reasonToStop(); };
-        const RecordingOutcome outcome = record(plan, writer, signals);
+        std::unique_ptr<SessionWriter> writer = startSession(path, options);
+        plan.reasonToStop = [&] { return writer->reasonToStop(); };
+        RecordingOutcome outcome = record(plan, *writer, signals);
+        std::ranges::copy(writer->notes(), std::back_inserter(outcome.warnings));
+        writer.reset();
+        if (outcome.probeEvents > 0)
+            outcome.lostEvents += countUnstored(path, outcome.start, *outcome.probeEvents);
+        if (!outcome.isStored && outcome.lostEvents > 0)
+            explainLosses(path);
         if (!outcome.leftRunning.empty() && !options.quiet)
             say(toPrintable(outcome.leftRunning));
         if (outcome.isStored && !options.quiet && !options.noStacks)
             explainStacks(outcome);
         if (outcome.isStored && !options.quiet) {
-            std::ranges::for_each(writer.notes(), say);
+            std::ranges::for_each(outcome.warnings, say);
             if (options.keptAs.empty())
                 summarizeRecording(path, outcome);
         }

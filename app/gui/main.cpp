@@ -121,6 +121,8 @@ int run(int argc, char** argv)
 int main(int argc, char** argv)
 {
     dwell::explainLackOfMemory();
+    // A limit on file sizes then fails a write, with a message.
+    std::signal(SIGXFSZ, SIG_IGN);
     try {
         return dwell::run(argc, argv);
     } catch (const std::exception& error) {

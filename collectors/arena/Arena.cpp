@@ -9,6 +9,7 @@
 
 #include <array>
 #include <cstring>
+#include <span>
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -28,14 +29,18 @@ Error cannotShare()
             "check 'ulimit -a', or use a smaller --buffer"};
 }
 
-// Shared memory counts as a file against the limit on file sizes.
-bool resize(int file, std::uint64_t size)
+// Shared memory counts as a file against the limit on file sizes. Returns the size that this allows, or 0.
+std::uint64_t resize(int file, std::uint64_t wanted)
 {
+    constexpr std::uint64_t WordOfBlocks = std::uint64_t{32} * DWELL_BLOCK_SIZE;
     const RaisedLimit limit{RLIMIT_FSIZE};
-    if (limit.value() >= size)
-        return ::ftruncate(file, off_t(size)) == 0;
-    errno = EFBIG;
-    return false;
+    if (limit.value() < DWELL_POOL_OFFSET + WordOfBlocks) {
+        errno = EFBIG;
+        return 0;
+    }
+    const std::uint64_t size =
+        std::min<std::uint64_t>(wanted, limit.value() - (limit.value() - DWELL_POOL_OFFSET) % WordOfBlocks);
+    return ::ftruncate(file, off_t(size)) == 0 ? size : 0;
 }
 
 } // namespace
@@ -48,12 +53,16 @@ std::unique_ptr<Arena> Arena::create(std::optional<std::int64_t> bufferBytes)
             fmt::format("choose from {} to {}", formatBytes(SmallestBuffer), formatBytes(LargestBuffer))};
     const auto blocks =
         bufferBytes ? std::uint32_t(*bufferBytes / DWELL_BLOCK_SIZE) : dwell_default_block_count();
-    const std::uint64_t size = DWELL_POOL_OFFSET + dwell_pool_size(blocks);
+    const std::uint64_t wanted = DWELL_POOL_OFFSET + dwell_pool_size(blocks);
     FileDescriptor file{::memfd_create(DWELL_ARENA_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING)};
-    if (!file || !resize(file.get(), size) || ::fcntl(file.get(), F_ADD_SEALS, Seals) != 0)
+    const std::uint64_t size = file ? resize(file.get(), wanted) : 0;
+    if (size == 0 || ::fcntl(file.get(), F_ADD_SEALS, Seals) != 0)
         return nullptr;
     auto arena = std::make_unique<Arena>(std::move(file), size);
     arena->lock();
+    // Probes work out the pool's size for themselves, and are kept from what is missing of it.
+    if (size < wanted)
+        std::ranges::fill(std::span{arena->header().blocks_taken}.subspan(arena->blockCount() / 32), ~0U);
     arena->header().first_blocks = bufferBytes ? blocks : std::uint32_t{DWELL_BLOCKS_AT_FIRST};
     arena->header().block_count = blocks;
     arena->header().version = DWELL_LAYOUT_VERSION;
@@ -168,6 +177,12 @@ void Arena::closeGate()
     store(m_header->gate, 0);
 }
 
+bool Arena::isIntact() const
+{
+    return load(m_header->magic) == DWELL_MAGIC && load(m_header->version) == DWELL_LAYOUT_VERSION &&
+           load(m_header->gate) == m_epoch;
+}
+
 void Arena::freeBlockAt(std::uint32_t position)
 {
     if (!isPosition(position))
@@ -184,6 +199,8 @@ std::optional<std::string> Arena::name(std::uint32_t id) const
     if (id == 0 || offset >= DWELL_NAME_BYTES || offset > load(m_header->name_bytes_used))
         return std::nullopt;
     const char* text = m_header->names + offset;
+    if (load(text[-1]) != 0)
+        return std::nullopt; // the middle of another
     return std::string{text,
                        ::strnlen(text, std::min<std::size_t>(DWELL_LONGEST_NAME, DWELL_NAME_BYTES - offset))};
 }

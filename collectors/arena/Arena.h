@@ -50,6 +50,8 @@ public:
 
     void openGate(bool useCounter);
     void closeGate();
+    // Whether the label and the open gate are as we left them.
+    bool isIntact() const;
     std::uint32_t epoch() const { return m_epoch; }
 
     dwell_arena& header() const { return *m_header; }

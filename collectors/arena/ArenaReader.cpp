@@ -43,12 +43,18 @@ bool ArenaReader::isUnused() const
 
 void ArenaReader::readHeads(Nanos now, bool isLast)
 {
-    m_watches.resize(std::max(m_watches.size(), m_arena->slotsUsed()));
+    if (!isLast)
+        checkHeader(now);
+    if (!m_isHeaderSpoiled)
+        m_watches.resize(std::max(m_watches.size(), m_arena->slotsUsed()));
     const std::span slots{m_arena->header().slots, m_watches.size()};
     for (std::size_t index = 0; index < slots.size(); ++index) {
         Watch& watch = m_watches[index];
         dwell_slot& slot = slots[index];
         if (const std::uint32_t state = load(slot.state); state != watch.state) {
+            // A claim only ever raises it.
+            if (watch.reader && state < watch.state)
+                reportDamage({m_lastCommit, now});
             retire(watch, now);
             watch = {.state = state, .firstSeen = now};
         }
@@ -59,7 +65,7 @@ void ArenaReader::readHeads(Nanos now, bool isLast)
         watch.head = load(slot.head);
         watch.entered = std::max(Nanos(load(slot.entered) % Forever), m_view.openedAt.time);
         // A thread that is idle throughout still has a name to give.
-        if (!watch.reader && !watch.isStranger && (watch.isInEpoch || !watch.isDead))
+        if (!watch.reader && !watch.isStranger && (watch.isInEpoch || !watch.isDead) && !m_isHeaderSpoiled)
             identify(watch, slot, now, isLast);
     }
 }
@@ -85,8 +91,10 @@ void ArenaReader::identify(Watch& watch, dwell_slot& slot, Nanos now, bool isLas
 
 void ArenaReader::drain(Nanos now)
 {
-    readNodes();
-    readDeadlines();
+    if (!m_isHeaderSpoiled) {
+        readNodes();
+        readDeadlines();
+    }
     std::size_t blockBudget = m_arena->blockCount();
     const auto drainAt = [&](std::size_t index) {
         drainSlot(m_watches[index], m_arena->header().slots[index], blockBudget, now);
@@ -105,7 +113,8 @@ void ArenaReader::drain(Nanos now)
     }
     if (load(m_arena->header().pool_is_empty) != 0)
         store(m_arena->header().pool_is_empty, 0);
-    readControls(now);
+    if (!m_isHeaderSpoiled)
+        readControls(now);
 }
 
 void ArenaReader::readControls(Nanos now)
@@ -237,7 +246,7 @@ Nanos ArenaReader::unreadSince() const
 {
     Nanos earliest = Forever;
     for (const Watch& watch : m_watches) {
-        if (watch.isInEpoch && !watch.reader && !watch.isStranger && !watch.isDead)
+        if (watch.isInEpoch && !watch.reader && !watch.isStranger && !watch.isDead && !m_isHeaderSpoiled)
             earliest = std::min(earliest, std::max(watch.entered, watch.firstSeen - Second));
     }
     return earliest;
@@ -257,6 +266,22 @@ void ArenaReader::reportSlotless(Nanos now)
     m_lastCommit = now;
 }
 
+// Nothing can be trusted to arrive from then on, so the gap is taken up again at the end.
+void ArenaReader::reportDamage(TimeRange range)
+{
+    if (m_damagedAt)
+        return;
+    m_context.tracks.builder.addGap({.range = range, .reason = GapReason::Damaged});
+    m_damagedAt = range.end;
+}
+
+void ArenaReader::checkHeader(Nanos now)
+{
+    m_isHeaderSpoiled = m_isHeaderSpoiled || !m_arena->isIntact();
+    if (m_isHeaderSpoiled)
+        reportDamage({m_lastCommit, now});
+}
+
 void ArenaReader::prepareCommit(Nanos now)
 {
     for (const Watch& watch : m_watches) {
@@ -271,6 +296,8 @@ void ArenaReader::close(Nanos end)
     for (Watch& watch : m_watches)
         retire(watch, end);
     reportSlotless(end);
+    if (const auto since = std::exchange(m_damagedAt, std::nullopt); since && *since < end)
+        reportDamage({*since, end});
 }
 
 } // namespace dwell

@@ -33,6 +33,8 @@ public:
     // No stamp from before this is still waiting for its thread to be identified.
     Nanos unreadSince() const;
 
+    // Reports a header that the program has overwritten. Call it while the gate should be open.
+    void checkHeader(Nanos now);
     void prepareCommit(Nanos now);
     void close(Nanos end);
 
@@ -51,6 +53,7 @@ private:
     void identify(Watch& watch, dwell_slot& slot, Nanos now, bool isLast);
     void drainSlot(Watch& watch, dwell_slot& slot, std::size_t& blockBudget, Nanos now);
     void retire(Watch& watch, Nanos now);
+    void reportDamage(TimeRange range);
     void reportSlotless(Nanos now);
     void readNodes();
     void readDeadlines();
@@ -67,6 +70,8 @@ private:
     std::vector<Watch> m_watches; // by slot
     std::uint64_t m_droppedWithoutSlot = 0;
     Nanos m_lastCommit;
+    std::optional<Nanos> m_damagedAt;
+    bool m_isHeaderSpoiled = false; // then no new thread or setting is believed
     Nanos m_intervalStart;
     std::uint32_t m_nodeChanges = 0;
     std::uint32_t m_deadlineChanges = 0;

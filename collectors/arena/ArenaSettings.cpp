@@ -58,7 +58,8 @@ ControlState settingsOf(const Arena& arena)
     if ((load(header.switches[0]) & DWELL_NODE_SAMPLED) != 0)
         apply(DWELL_VERB_SAMPLE, 0, load(header.sampling));
     for (std::uint32_t name = 0, limit = nameLimitOf(arena); name < limit; ++name) {
-        if (const std::uint8_t switches = load(header.switches[name]); switches != 0)
+        if (const std::uint8_t switches = load(header.switches[name]);
+            switches != 0 && switches < 2 * DWELL_MARKS_OFF)
             apply(DWELL_VERB_SWITCH, name, switches);
         if (const std::uint32_t place = name != 0 ? dwell_find_node(&header, name) : 0; place != 0)
             apply(DWELL_VERB_SAMPLE, name, load(header.nodes[place - 1].sampling));

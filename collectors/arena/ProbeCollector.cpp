@@ -27,12 +27,8 @@ public:
     std::optional<Inheritance> prepareLaunch(std::optional<std::int64_t> bufferBytes)
     {
         std::unique_ptr<Arena> created = Arena::create(bufferBytes);
-        if (!created) {
-            m_tracks.builder.addNote(
-                fmt::format("Zones cannot be recorded without shared memory: {}. Check 'ulimit -f'.",
-                            describeErrno(errno)));
+        if (!created)
             return std::nullopt;
-        }
         Arena& arena = add(std::move(created), true);
         m_inherited = arena.reopen();
         return Inheritance{m_inherited.get(), fmt::format("{}={}:{}:{}", DWELL_ARENA_VARIABLE,
@@ -78,8 +74,10 @@ public:
 
     void finish(Nanos end)
     {
-        for (const auto& reader : m_readers)
+        for (const auto& reader : m_readers) {
+            reader->checkHeader(end);
             reader->arena().closeGate();
+        }
         drain(true);
         for (const auto& reader : m_readers)
             reader->close(end);

@@ -25,7 +25,7 @@ public:
     };
 
     // Makes shared memory that is already enabled, for a process about to be launched and its descendants.
-    // Where it cannot be made, the session gets a note.
+    // Nothing, with errno set, if a limit forbids it.
     std::optional<Inheritance> prepareLaunch(std::optional<std::int64_t> bufferBytes);
 
     // Looks for the probe in a running process now. Throws Error if another recorder has it.

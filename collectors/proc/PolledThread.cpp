@@ -92,7 +92,7 @@ void PolledThread::credit(Nanos running)
 {
     // Switch records know better.
     if (!m_builders->states.hasSpans(m_id))
-        m_latest.times.running += running;
+        m_latest.times.running += m_credited = running;
 }
 
 void PolledThread::account(TimeRange poll)
@@ -123,6 +123,10 @@ void PolledThread::account(TimeRange poll)
         if (reading.time > *end)
             directory.prolong(m_id, reading.time);
     }
+    // It went before it could be read again, so beyond its credit nothing is known of its last moments.
+    if (const TimeRange unseen{m_ledger->time() + m_credited, reading.time};
+        m_isGone && m_readAt <= m_ledger->time() && !states.hasSpans(m_id) && !unseen.isEmpty())
+        session.addGap({Source::Proc, m_id, unseen, GapReason::NotObserved});
     m_ledger->add(reading);
     m_hasRun = false;
 

@@ -72,6 +72,7 @@ private:
     std::optional<ThreadLedger> m_ledger;
     Nanos m_closedRunning = 0;
     Nanos m_recentRunning = 0;
+    Nanos m_credited = 0;
     Nanos m_readAt = -Forever;
     Nanos m_ranAfter = -Forever;
     Nanos m_foundAt;

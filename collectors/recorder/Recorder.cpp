@@ -1,6 +1,7 @@
 #include "collectors/recorder/Recorder.h"
 
 #include "collectors/proc/ProcessList.h"
+#include "collectors/recorder/CountingSink.h"
 #include "collectors/recorder/Readiness.h"
 #include "collectors/recorder/Recording.h"
 #include "core/base/Installation.h"
@@ -24,29 +25,8 @@ constexpr Nanos SameRequest = 100 * Millisecond;
 // Other collectors need their turns even while thousands of orphans exit.
 constexpr int MostReapedInOneTurn = 50;
 constexpr std::size_t MostNamed = 5;
-
-class LossCounter : public Sink {
-public:
-    explicit LossCounter(Sink& sink) : m_sink{sink} {}
-
-    std::int64_t lostEvents() const { return m_lostEvents; }
-
-    void append(LaneId lane, const Track& track, Events events) override
-    {
-        m_sink.append(lane, track, std::move(events));
-    }
-    void setDeadline(NameId name, const Deadline& deadline) override { m_sink.setDeadline(name, deadline); }
-    void commit(CatalogChanges changes) override
-    {
-        for (const Gap& gap : changes.gaps)
-            m_lostEvents += gap.lostEvents;
-        m_sink.commit(std::move(changes));
-    }
-
-private:
-    Sink& m_sink;
-    std::int64_t m_lostEvents = 0;
-};
+// A stop that is briefer than this is not worth a note.
+constexpr Nanos LongStop = 250 * Millisecond;
 
 Error goneError(int pid)
 {
@@ -111,20 +91,28 @@ private:
     void launch();
     void attach();
     void superviseUntilOver();
+    void noticeStop();
     bool isOver();
     std::optional<std::string> reasonToStop() const;
+    bool hasGivenOut() const { return m_sink.failure() || reasonToStop(); }
     void letTargetRunOn(const std::string& why);
     void handle(Signals::Signal signal);
     void passOnStop();
     void reapChildren();
+    void warn(const std::string& sentence);
     RecordingOutcome finish();
     std::string describeLeftRunning();
     int status() const;
 
     const RecordingPlan& m_plan;
-    LossCounter m_sink;
+    CountingSink m_sink;
     Signals& m_signals;
-    std::optional<Recording> m_recording; // dropped if it fails
+    std::optional<Recording> m_recording;
+    // After the session has ended early, the probe's events are still counted.
+    enum class Phase { Recording, Counting, Waiting } m_phase = Phase::Recording;
+    Nanos m_awakeAt = 0;
+    Nanos m_stoppedFor = 0;
+    std::vector<std::string> m_warnings;
     int m_pid = 0;
     ProcessId m_root{};
     std::optional<int> m_exitCode;
@@ -141,23 +129,34 @@ RecordingOutcome Recorder::run()
     m_plan.pid ? attach() : launch();
     if (m_plan.duration)
         m_timeUp = m_recording->session().info().range.begin + std::min(*m_plan.duration, Forever);
+    const Nanos start = m_awakeAt = m_recording->session().info().range.begin;
+    RecordingOutcome outcome;
+    std::optional<std::string> reason;
+    std::optional<std::string> failure;
     try {
         m_recording->takeTurn();
         if (m_plan.onFirstCommit)
             m_plan.onFirstCommit();
         superviseUntilOver();
-        const std::optional<std::string> reason = reasonToStop();
-        RecordingOutcome outcome = finish();
-        if (reason)
-            letTargetRunOn(*reason);
-        outcome.status = status();
-        return outcome;
+        reason = reasonToStop();
+        outcome = finish();
+        failure = m_sink.failure();
     } catch (const std::exception& error) {
-        // A sink that has run out of room has completed the session by itself.
-        const std::optional<std::string> reason = reasonToStop();
-        letTargetRunOn(reason.value_or(error.what()));
-        return {.status = reason ? status() : RecorderFailedStatus};
+        failure = error.what();
+        m_phase = Phase::Waiting;
     }
+    if (failure) {
+        // A sink that has run out of room has completed the session by itself.
+        reason = m_sink.failure() ? reasonToStop() : std::nullopt;
+        outcome = {};
+    }
+    if (reason || failure) {
+        letTargetRunOn(reason ? *reason : *failure);
+        outcome.probeEvents = m_sink.probeEvents();
+    }
+    outcome.start = start;
+    outcome.status = failure && !reason ? RecorderFailedStatus : status();
+    return outcome;
 }
 
 std::optional<std::string> Recorder::reasonToStop() const
@@ -167,20 +166,27 @@ std::optional<std::string> Recorder::reasonToStop() const
 
 void Recorder::letTargetRunOn(const std::string& why)
 {
-    m_recording.reset();
+    if (m_phase == Phase::Waiting)
+        m_recording.reset();
     const bool isWaiting = !m_plan.pid && !isOver();
     if (m_plan.onFailure)
         m_plan.onFailure(why + (isWaiting ? "\nThe command runs on unrecorded." : ""));
     if (isWaiting)
         superviseUntilOver();
+    if (m_phase == Phase::Counting)
+        m_recording->stopProbe();
 }
 
 void Recorder::launch()
 {
     const auto inheritance = m_recording->probe().prepareLaunch(m_plan.bufferBytes);
+    const int shareError = errno;
     Command command = m_plan.command;
     if (inheritance)
         command.environment.push_back(inheritance->variable);
+    else
+        warn(fmt::format("Zones cannot be recorded without shared memory: {}. Check 'ulimit -f'.",
+                         describeErrno(shareError)));
 
     m_recording->open(m_plan.stacks, &command);
 
@@ -238,7 +244,7 @@ void Recorder::attach()
 
 void Recorder::superviseUntilOver()
 {
-    while (!isOver() && !(m_recording && reasonToStop())) {
+    while (!isOver() && !(m_phase == Phase::Recording && hasGivenOut())) {
         Nanos next = m_recording ? m_recording->takeTurn() : Forever;
         if (m_stop && monotonicNow() >= m_stop->nextPassOn)
             passOnStop();
@@ -251,7 +257,15 @@ void Recorder::superviseUntilOver()
             reapChildren();
         else
             m_mayHaveZombies = false;
+        noticeStop();
     }
+}
+
+void Recorder::noticeStop()
+{
+    const Nanos now = monotonicNow();
+    if (const Nanos away = now - std::exchange(m_awakeAt, now); away > LongStop && Signals::wasContinued())
+        m_stoppedFor += away;
 }
 
 bool Recorder::isOver()
@@ -260,7 +274,8 @@ bool Recorder::isOver()
         return true;
     const bool hasRootExited =
         m_plan.pid ? m_recording->processes().hasExited(m_root) : m_exitCode.has_value();
-    return hasRootExited && !(m_plan.follow && m_recording && m_recording->processes().hasLiveProcesses());
+    return hasRootExited &&
+           !(m_plan.follow && m_phase == Phase::Recording && m_recording->processes().hasLiveProcesses());
 }
 
 void Recorder::handle(Signals::Signal signal)
@@ -280,7 +295,7 @@ void Recorder::passOnStop()
     std::vector<int> children;
     if (!m_exitCode)
         children.push_back(m_pid);
-    if (m_plan.follow && m_recording) {
+    if (m_plan.follow && m_phase == Phase::Recording) {
         for (const PolledProcess* process : m_recording->processes().liveProcesses()) {
             if (const auto stat = readStat(process->pid()); stat && stat->parentPid == ::getpid())
                 children.push_back(process->pid());
@@ -302,21 +317,32 @@ void Recorder::reapChildren()
             m_mayHaveZombies = false;
             return;
         }
-        if (m_recording)
+        if (m_phase == Phase::Recording)
             m_recording->processes().readZombie(exited.si_pid);
         rusage usage{};
         ::wait4(exited.si_pid, nullptr, 0, &usage);
         if (exited.si_pid == m_pid && !m_exitCode)
             m_exitCode = exited.si_status + (exited.si_code == CLD_EXITED ? 0 : 128);
-        if (m_recording)
+        if (m_phase == Phase::Recording)
             m_recording->processes().reaped(exited.si_pid, cpuTimeOf(usage));
     }
+}
+
+void Recorder::warn(const std::string& sentence)
+{
+    m_recording->session().addNote(sentence);
+    m_warnings.push_back(sentence);
 }
 
 RecordingOutcome Recorder::finish()
 {
     SessionBuilder& session = m_recording->session();
-    m_recording->stop();
+    const bool keepsProbe = !m_plan.pid && !isOver() && m_sink.probeEvents() > 0;
+    m_recording->stop(keepsProbe);
+    if (m_stoppedFor > 0)
+        warn(fmt::format("The recorder was stopped for {}. What is polled is coarse for that time, and what "
+                         "overflowed its buffers is counted as lost.",
+                         formatDuration(double(m_stoppedFor))));
     session.info().exitCode = m_exitCode;
     const std::string leftRunning = m_plan.pid || !isOver() ? "" : describeLeftRunning();
     if (!leftRunning.empty())
@@ -330,12 +356,15 @@ RecordingOutcome Recorder::finish()
                 fmt::format("Process {} was started as {} and went on as {}.", m_pid, program, root.name));
     }
     m_recording->store();
+    m_phase = keepsProbe ? Phase::Counting : Phase::Waiting;
     const SessionInfo& info = session.info();
     const auto sampler = info.facts.find("sampler");
     return {.isStored = true,
             .level = m_recording->level(),
             .duration = session.info().range.length(),
             .lostEvents = m_sink.lostEvents(),
+            .hasDamage = m_sink.hasDamage(),
+            .warnings = m_warnings,
             .leftRunning = leftRunning,
             .stacks = *std::ranges::find(info.sources, StacksSourceName, &SourceStatus::name),
             .areStacksFromTimers = sampler != info.facts.end() && sampler->second == "timers",

@@ -30,12 +30,17 @@ struct RecordingPlan {
 };
 
 struct RecordingOutcome {
-    int status = 0;        // for the recorder to exit with
+    int status = 0; // for the recorder to exit with
+    // Set if the sink gave out: how many events the probe made in all, stored or not.
+    std::optional<std::int64_t> probeEvents;
+    Nanos start = 0;
     bool isStored = false; // if not, the rest is unset
     Source level = Source::Proc;
     Nanos duration = 0;
     std::int64_t lostEvents = 0;
-    std::string leftRunning; // a sentence, or empty
+    bool hasDamage = false;            // and so lost more than that
+    std::vector<std::string> warnings; // sentences
+    std::string leftRunning;           // a sentence, or empty
     SourceStatus stacks;
     bool areStacksFromTimers = false;
     std::vector<std::string> unsampled; // sentences

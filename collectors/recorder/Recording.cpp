@@ -66,7 +66,7 @@ std::optional<ProcessId> Recording::begin(int pid)
 Nanos Recording::takeTurn()
 {
     Nanos next = Forever;
-    for (Turn& turn : m_turns) {
+    for (Turn& turn : m_running) {
         // Waking up costs more than most turns, so one that is nearly due is taken along.
         if (const Nanos now = monotonicNow(); now >= turn.earliest) {
             turn.due = turn.collector.poll(now);
@@ -75,7 +75,7 @@ Nanos Recording::takeTurn()
         next = std::min(next, turn.due);
     }
     if (const Nanos now = monotonicNow(); now >= m_nextCommit) {
-        for (const Turn& turn : m_turns)
+        for (const Turn& turn : m_running)
             turn.collector.prepareCommit(now);
         m_session.commit(now);
         m_nextCommit = now + CommitPeriod;
@@ -83,7 +83,7 @@ Nanos Recording::takeTurn()
     return next;
 }
 
-void Recording::stop()
+void Recording::stop(bool keepsProbe)
 {
     m_stacks.prepareToFinish();
     m_end = monotonicNow();
@@ -91,15 +91,24 @@ void Recording::stop()
     m_processes.finish(m_end);
     m_machine.finish(m_end);
     m_switches.finish(m_end);
-    m_probe.finish(m_end);
+    keepsProbe ? m_probe.prepareCommit(m_end) : m_probe.finish(m_end);
     m_power.finish(m_end);
     m_stacks.finish(m_end);
+    m_running = m_running.last(keepsProbe ? 1 : 0);
 }
 
 void Recording::store()
 {
     m_session.info().recorderCpu = readClock(CLOCK_PROCESS_CPUTIME_ID);
     m_session.finish(m_end);
+}
+
+void Recording::stopProbe()
+{
+    const Nanos now = monotonicNow();
+    m_probe.finish(now);
+    m_session.commit(now);
+    m_running = {};
 }
 
 } // namespace dwell

@@ -9,8 +9,7 @@
 
 namespace dwell {
 
-// All the collectors of one session, and the schedule on which they take turns and commit. Anything that
-// writes throws Error once the sink has failed.
+// All the collectors of one session, and the schedule on which they take turns and commit.
 class Recording {
 public:
     // `highestLevel` is Proc, Switches or Tracepoints.
@@ -32,8 +31,10 @@ public:
     // Gives a turn to whatever is due, and returns when to come back.
     Nanos takeTurn();
     // Takes the last readings and lets go of the target. The session can still be edited until it is stored.
-    void stop();
+    // If `keepsProbe`, the probe alone goes on taking turns, so that the sink can count its events.
+    void stop(bool keepsProbe);
     void store();
+    void stopProbe();
 
 private:
     struct Turn {
@@ -53,6 +54,7 @@ private:
     PowerCollector m_power{m_session};
     ProbeCollector m_probe{m_session, m_directory};
     std::array<Turn, 6> m_turns{{{m_switches}, {m_processes}, {m_stacks}, {m_machine}, {m_power}, {m_probe}}};
+    std::span<Turn> m_running{m_turns};
     Nanos m_nextCommit = 0;
     Nanos m_end = 0;
 };

@@ -23,6 +23,8 @@ Signals::Signals()
     sigset_t blocked = m_awaited;
     ::sigaddset(&blocked, SIGPIPE);
     ::sigaddset(&blocked, SIGXFSZ);
+    // It still wakes us, and stays pending for wasContinued().
+    ::sigaddset(&blocked, SIGCONT);
     ::pthread_sigmask(SIG_BLOCK, &blocked, &m_originalMask);
 }
 
@@ -38,6 +40,15 @@ std::optional<Signals::Signal> Signals::waitUntil(Nanos deadline)
         return std::nullopt;
     // A hang-up goes to the leader of the session alone.
     return Signal{info.si_signo, isFromKernel && info.si_signo != SIGHUP};
+}
+
+bool Signals::wasContinued()
+{
+    sigset_t wanted;
+    ::sigemptyset(&wanted);
+    ::sigaddset(&wanted, SIGCONT);
+    const timespec noWait{};
+    return ::sigtimedwait(&wanted, nullptr, &noWait) == SIGCONT;
 }
 
 void Signals::restoreInChild() const

@@ -20,6 +20,9 @@ public:
     // The next SIGCHLD or request to stop, or nothing once the deadline has passed.
     std::optional<Signal> waitUntil(Nanos deadline);
 
+    // Whether SIGCONT has come since the last call, as it does after the process was stopped.
+    static bool wasContinued();
+
     // Whether whoever started us had it ignored, as a launched target will.
     bool wasIgnored(int number) const { return ::sigismember(&m_ignored, number) == 1; }
 

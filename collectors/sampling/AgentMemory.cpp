@@ -105,6 +105,11 @@ std::span<const AgentMemory::Record> AgentMemory::read()
     const Nanos now = monotonicNow();
     for (std::uint32_t index = 0; index < m_blocks.size(); ++index)
         readBlock(index, now);
+    // Zeros would otherwise pass for a program that has nothing to say.
+    if (!m_isOverwritten && load(m_header->settings.cookie) != m_settings.cookie) {
+        m_isOverwritten = true;
+        ++m_damagedCount;
+    }
     std::ranges::stable_sort(m_records, {}, [](const Record& record) { return record.head.time; });
     store(m_header->read_at, m_readAt = now);
     return m_records;

@@ -57,6 +57,7 @@ private:
     std::vector<Record> m_records;
     Nanos m_readAt = 0;
     std::int64_t m_damagedCount = 0;
+    bool m_isOverwritten = false;
 };
 
 } // namespace dwell

@@ -41,10 +41,15 @@ std::string_view explain(Basis basis, GapReason reason)
         return isProbe ? "the program wrote faster than the recorder could store; a larger --buffer helps"
                        : "the kernel's buffer was full";
     case GapReason::OverLimit: return "the program passed a limit on nesting, threads or names";
-    case GapReason::Damaged: return isProbe ? "the probe's memory was overwritten" : "events made no sense";
+    case GapReason::Damaged:
+        if (basis == Basis::Stacks)
+            return "the agent's memory was overwritten";
+        return isProbe ? "the probe's memory was overwritten" : "events made no sense";
     case GapReason::NotANumber: return "a plot was given NaN or infinity";
     case GapReason::NotObserved: break;
     }
+    if (isProbe)
+        return "they came while nothing recorded them";
     return basis == Basis::Everything ? "the file lacks them" : "nothing was watching";
 }
 
@@ -52,10 +57,11 @@ void addLosses(std::vector<std::string>& notes, const Snapshot& data, const Sele
 {
     std::map<std::pair<Basis, GapReason>, std::int64_t> losses;
     for (const Gap& gap : data.catalog().gaps) {
-        // A trace does not tell since when the threads that it finds running have run, but it has lost
-        // nothing.
-        const bool isStart = isImported(data.info()) && gap.thread && gap.reason == GapReason::NotObserved;
-        if (!isStart && concerns(gap, selection, basis))
+        // A trace does not tell since when the threads that it finds running have run, and polling does not
+        // tell how a thread ended, but neither has lost anything.
+        const bool isEdge = (isImported(data.info()) || gap.source == Source::Proc) && gap.thread &&
+                            gap.reason == GapReason::NotObserved;
+        if (!isEdge && concerns(gap, selection, basis))
             losses[{basisOf(gap.source), gap.reason}] += gap.lostEvents;
     }
     for (const auto& [kind, count] : losses) {

@@ -1,5 +1,7 @@
 #include "core/analyses/Analyses.h"
 #include "core/analyses/Caveats.h"
+#include "core/lanes/LaneQueries.h"
+#include "core/lanes/Omissions.h"
 #include "core/model/Annotations.h"
 #include "core/model/Keys.h"
 #include "core/model/Parts.h"
@@ -30,6 +32,11 @@ CpuUse cpuUse(const Snapshot& data, const Selection& selection, TimeRange range,
         for (const TrackId track : runs.empty() ? totals : runs)
             *use.time += std::llround(amountIn(data, track, range));
         use.peakCores = peakRate(data, totals.front(), range, ShortestPeak);
+        // A merge has spread what was dropped evenly, as events of its own.
+        if (const LaneId lane = data.lanesOf(totals.front()).front(); isMerged(data.info())) {
+            for (const TimeRange dropped : data.catalog().dropped)
+                data.omissions().add(lane, overlapping(data, lane, dropped.clippedTo(range)));
+        }
         // The latest interval of a live session is not stored yet.
         if (data.info().state == SessionState::Recording)
             range = range.clippedTo({-Forever, data.lane(data.lanesOf(totals.front()).front()).total.end});

@@ -19,6 +19,15 @@ Value amountBefore(const Event& event, Nanos time)
                : std::llround(double(event.value) * double(time - event.start) / double(event.duration()));
 }
 
+// Their sums are exact, and only their timing is coarse.
+Events amountsOf(const Outline& dropped)
+{
+    Events events;
+    for (const Summary& cell : dropped.cells)
+        events.append({.start = cell.start, .end = cell.end, .value = std::llround(cell.sum)});
+    return events;
+}
+
 } // namespace
 
 void MachineTracks::add(const Snapshot& data, const MergeInput& input, const Translation& translation,
@@ -28,6 +37,7 @@ void MachineTracks::add(const Snapshot& data, const MergeInput& input, const Tra
         const LaneId lane = data.lanesOf(TrackId(index++)).front();
         if (!takes(own) || (own.cpu && !keepsCpus(input)))
             continue;
+        const OldEvents old{data, lane, translation};
         const auto forEachPart = [&](const auto& take) {
             const auto visit = [&](const Slice& slice) {
                 throwIfStopped(stop);
@@ -35,7 +45,7 @@ void MachineTracks::add(const Snapshot& data, const MergeInput& input, const Tra
                 events.truncate(slice.last);
                 take(translation.of(own, std::move(events)));
             };
-            scan(data, lane, {0, data.lane(lane).total.count}, visit, Reuse::Unlikely);
+            scan(data, lane, {old.count(), data.lane(lane).total.count}, visit, Reuse::Unlikely);
             Events open;
             for (const Event& event : data.openSpansOf(lane))
                 open.append(event);
@@ -43,7 +53,9 @@ void MachineTracks::add(const Snapshot& data, const MergeInput& input, const Tra
         };
         if (own.role == Role::TotalCpu) {
             m_totalSource = own.source;
-            forEachPart([this](const Events& events) { addToTotal(events); });
+            const auto addEvents = [this](const Events& events) { addToTotal(events); };
+            old.visit(addEvents, [&](int, const Outline& dropped) { addEvents(amountsOf(dropped)); });
+            forEachPart(addEvents);
             continue;
         }
 
@@ -54,10 +66,15 @@ void MachineTracks::add(const Snapshot& data, const MergeInput& input, const Tra
                 m_session.intern((part.host.empty() ? part.session : part.host) + ": " + data.name(own.name));
         }
         Joined& joined = m_joined[{input.machine, track.role, track.shape, track.cpu, track.name}];
-        if (joined.lane == nullptr)
-            joined.lane = &m_session.lane(m_tracks.add(track).first);
-        else if (joined.coveredUntil < input.range().begin)
-            endRate(track.role, joined);
+        if (joined.lane == nullptr) {
+            const auto [id, target] = m_tracks.add(track);
+            joined.lane = &m_session.lane(id);
+            old.copyTo(m_sink, target, track, stop);
+        } else {
+            if (joined.coveredUntil < input.range().begin)
+                endRate(track.role, joined);
+            joinOld(old, track, joined);
+        }
         forEachPart([&](const Events& events) { join(events, track, joined); });
         joined.coveredUntil = std::max({joined.coveredUntil, input.range().end, joined.lane->lastEnd()});
     }
@@ -77,6 +94,23 @@ void MachineTracks::join(const Events& events, const Track& track, Joined& joine
         }
         joined.lane->appendWithFields(event, {events.field(0, index), events.field(1, index)});
     }
+}
+
+// Outlines and remains can only begin a lane. Further on, all but amounts are lost with their events.
+void MachineTracks::joinOld(const OldEvents& old, const Track& track, Joined& joined)
+{
+    const auto onDropped = [&](int, const Outline& dropped) {
+        const Summary& total = dropped.total;
+        if (track.shape == Shape::Amounts) {
+            join(amountsOf(dropped), track, joined);
+        } else if (total.end > joined.coveredUntil) {
+            const Nanos from = std::max(total.start, joined.coveredUntil);
+            m_session.addGap({track.source, {}, {from, total.end}, GapReason::NotObserved, total.count});
+            if (holdsRates(track.role))
+                joined.lane->addLevel(from, UnknownRate);
+        }
+    };
+    old.visit([&](const Events& events) { join(events, track, joined); }, onDropped);
 }
 
 void MachineTracks::addToTotal(const Events& events)

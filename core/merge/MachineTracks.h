@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/merge/Translation.h"
+#include "core/merge/OldEvents.h"
 
 namespace dwell {
 
@@ -26,8 +26,8 @@ private:
 // moment comes from the earliest recording that covers it. The CPU time of all processes is added up.
 class MachineTracks {
 public:
-    MachineTracks(SessionBuilder& session, MergedTracks& tracks, bool hasSeveralMachines)
-        : m_session{session}, m_tracks{tracks}, m_hasSeveralMachines{hasSeveralMachines}
+    MachineTracks(SessionBuilder& session, MergeSink& sink, MergedTracks& tracks, bool hasSeveralMachines)
+        : m_session{session}, m_sink{sink}, m_tracks{tracks}, m_hasSeveralMachines{hasSeveralMachines}
     {
     }
 
@@ -48,10 +48,12 @@ private:
     };
 
     void join(const Events& events, const Track& track, Joined& joined);
+    void joinOld(const OldEvents& old, const Track& track, Joined& joined);
     void addToTotal(const Events& events);
     static void endRate(Role role, const Joined& joined);
 
     SessionBuilder& m_session;
+    MergeSink& m_sink;
     MergedTracks& m_tracks;
     bool m_hasSeveralMachines;
     std::map<std::tuple<std::size_t, Role, Shape, std::optional<int>, NameId>, Joined>

@@ -1,10 +1,11 @@
 #include "core/merge/Merge.h"
 
 #include "core/base/Error.h"
+#include "core/base/RangeSet.h"
 #include "core/base/Text.h"
-#include "core/lanes/Omissions.h"
 #include "core/merge/MachineTracks.h"
 #include "core/merge/MergedInfo.h"
+#include "core/merge/OldEvents.h"
 #include "core/model/Frequencies.h"
 
 #include <fmt/core.h>
@@ -27,7 +28,7 @@ std::optional<std::pair<ProcessId, Value>> lockOfFact(const std::string& key)
 
 class Merger {
 public:
-    Merger(const MergePlan& plan, const SessionOpener& open, Sink& sink)
+    Merger(const MergePlan& plan, const SessionOpener& open, MergeSink& sink)
         : m_plan{plan}, m_open{open}, m_sink{sink}
     {
     }
@@ -46,11 +47,8 @@ public:
         storeParts(info, m_parts);
         // A later merge finds the sentence on the clocks in the first place, and replaces it.
         m_notes.insert(m_notes.begin(), describeAlignment(m_parts, m_plan.alignsStarts));
-        if (m_droppedCount > 0)
-            m_notes.push_back(
-                fmt::format("Long recordings had dropped {}. Only the original sessions have their "
-                            "totals; here they count as lost.",
-                            countOf(m_droppedCount, "old event")));
+        for (const auto& [begin, end] : m_dropped.ranges())
+            m_sink.addDroppedRange({begin, end});
         info.notes.insert(info.notes.begin(), m_notes.begin(), m_notes.end());
         throwIfStopped(m_plan.stop);
         m_session.commit(info.range.end);
@@ -115,7 +113,10 @@ private:
             if (const auto id = TrackId(index); !MachineTracks::takes(data->track(id)))
                 addTrack(*data, id, translation, std::move(open[id]));
         }
-        addGaps(*data, translation);
+        for (const Gap& gap : data->catalog().gaps)
+            addGap(*data, translation, gap);
+        for (const TimeRange range : data->catalog().dropped)
+            m_dropped.add(translation.of(range).begin, translation.of(range).end);
     }
 
     void addTrack(const Snapshot& data, TrackId id, const Translation& translation,
@@ -125,9 +126,12 @@ private:
         const Track track = translation.of(own);
         const auto [newId, firstLane] = m_tracks.add(track, data.lanesOf(id).size());
         for (const LaneId lane : data.lanesOf(id)) {
+            const auto target = LaneId(indexOf(firstLane) + std::size_t(data.lane(lane).depth));
+            const OldEvents old{data, lane, translation};
+            old.copyTo(m_sink, target, track, m_plan.stop);
+            m_doneCount += old.count();
             // Whole chunks stay whole, so they go straight to the sink.
-            const auto copy = [&, target = LaneId(indexOf(firstLane) + std::size_t(data.lane(lane).depth))](
-                                  const Slice& slice) {
+            const auto copy = [&](const Slice& slice) {
                 throwIfStopped(m_plan.stop);
                 Events events = slice.events;
                 events.truncate(slice.last);
@@ -136,7 +140,7 @@ private:
                 if (m_plan.onProgress)
                     m_plan.onProgress(double(m_doneCount) / double(m_eventCount));
             };
-            scan(data, lane, {0, data.lane(lane).total.count}, copy, Reuse::Unlikely);
+            scan(data, lane, {old.count(), data.lane(lane).total.count}, copy, Reuse::Unlikely);
         }
         if (!open.empty())
             m_session.setOpenSpans(newId, std::move(open));
@@ -172,19 +176,6 @@ private:
         }
     }
 
-    void addGaps(const Snapshot& data, const Translation& translation)
-    {
-        for (const Gap& gap : data.catalog().gaps)
-            addGap(data, translation, gap);
-        for (auto [lane, count] : data.omissions().counts()) {
-            const Track& track = data.track(data.lane(lane).track);
-            m_droppedCount += count;
-            for (const TimeRange range : droppedIn(data, lane, data.range()))
-                addGap(data, translation,
-                       {track.source, track.thread, range, GapReason::NotObserved, std::exchange(count, 0)});
-        }
-    }
-
     // Where any thread of one input may lack its states, those of the others still have theirs.
     void addGap(const Snapshot& data, const Translation& translation, Gap gap)
     {
@@ -210,7 +201,7 @@ private:
         std::ranges::stable_sort(order, {}, [](const MergeInput* input) { return input->range().begin; });
         const bool areSeveral =
             std::ranges::any_of(m_inputs, [](const MergeInput& input) { return input.machine > 0; });
-        MachineTracks machines{m_session, m_tracks, areSeveral};
+        MachineTracks machines{m_session, m_sink, m_tracks, areSeveral};
         for (const MergeInput* input : order) {
             const SnapshotPtr data = reopen(*input);
             Translation translation{*data, *input, m_session};
@@ -233,7 +224,7 @@ private:
 
     const MergePlan& m_plan;
     const SessionOpener& m_open;
-    Sink& m_sink;
+    MergeSink& m_sink;
     SessionBuilder m_session{m_sink};
     MergedTracks m_tracks{m_session};
     MergedStacks m_stacks;
@@ -244,12 +235,12 @@ private:
     FirstIds m_next;
     std::int64_t m_eventCount = 0;
     std::int64_t m_doneCount = 0;
-    std::int64_t m_droppedCount = 0;
+    RangeSet m_dropped;
 };
 
 } // namespace
 
-MergeOutcome mergeSessions(const MergePlan& plan, const SessionOpener& open, Sink& sink)
+MergeOutcome mergeSessions(const MergePlan& plan, const SessionOpener& open, MergeSink& sink)
 {
     if (plan.paths.empty())
         throw Error{"there is nothing to merge", "name the sessions"};

@@ -1,12 +1,13 @@
 #pragma once
 
-#include "core/builders/Sink.h"
 #include "core/lanes/Snapshot.h"
 
 #include <functional>
 #include <stop_token>
 
 namespace dwell {
+
+class MergeSink;
 
 struct MergePlan {
     std::vector<std::string> paths;
@@ -25,6 +26,6 @@ using SessionOpener = std::function<SnapshotPtr(const std::string& path)>;
 
 // Joins sessions on one timeline, ordered by rank. Only one is open at a time. Throws Error or Cancelled, and
 // then the sink has had no commit.
-MergeOutcome mergeSessions(const MergePlan& plan, const SessionOpener& open, Sink& sink);
+MergeOutcome mergeSessions(const MergePlan& plan, const SessionOpener& open, MergeSink& sink);
 
 } // namespace dwell

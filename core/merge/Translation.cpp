@@ -1,5 +1,7 @@
 #include "core/merge/Translation.h"
 
+#include "core/operators/RemainsBuilder.h"
+
 #include <fmt/core.h>
 
 #include <ranges>
@@ -139,13 +141,47 @@ Events Translation::of(const Track& track, Events events) const
     translate(events.values, referenceInValue(track));
     for (std::size_t column = 0; column < events.fields.size(); ++column)
         translate(events.fields[column], referenceInField(track, column));
-    // The intervals of metrics count from the session's start.
     if (track.role == Role::Metrics) {
         for (Nanos& start : events.starts)
-            start -= (start - m_session.info().range.begin) % MetricInterval;
+            start = onMetricGrid(start);
         events.ends = events.starts;
     }
     return events;
+}
+
+Outline Translation::of(const Track& track, Outline outline) const
+{
+    const auto translate = [&](Summary& part) {
+        for (Nanos* time : {&part.start, &part.end})
+            *time = track.role == Role::Metrics ? onMetricGrid(of(*time)) : of(*time);
+        part.longestName = of(part.longestName);
+    };
+    translate(outline.total);
+    std::ranges::for_each(outline.cells, translate);
+    return outline;
+}
+
+Remains Translation::of(const Track& track, Remains remains) const
+{
+    using enum Role;
+    for (auto& [likeness, figures, durations] : remains.cohorts) {
+        likeness.name = of(likeness.name);
+        likeness.tag = of(likeness.tag);
+        if (track.role == Samples || track.role == Waits)
+            likeness.value = of(likeness.value, Reference::Stack);
+        else if (track.role == Requests || track.role == RequestSteps || track.role == LooseRequests)
+            figures.min = of(std::clamp(figures.min, -Forever, Forever));
+    }
+    // The new ids have another order, and two stacks may have become one.
+    RemainsBuilder builder;
+    builder.add(remains);
+    return builder.take(remains.indexes);
+}
+
+// The intervals of metrics count from the session's start.
+Nanos Translation::onMetricGrid(Nanos time) const
+{
+    return time - (time - m_session.info().range.begin) % MetricInterval;
 }
 
 } // namespace dwell

@@ -2,7 +2,7 @@
 
 #include "core/builders/SessionBuilder.h"
 #include "core/builders/StackBuilder.h"
-#include "core/lanes/LaneQueries.h"
+#include "core/lanes/Remains.h"
 #include "core/merge/Alignment.h"
 #include "core/model/References.h"
 
@@ -40,9 +40,12 @@ public:
 
     // Events of one of the input's tracks.
     Events of(const Track& track, Events events) const;
+    Outline of(const Track& track, Outline outline) const;
+    Remains of(const Track& track, Remains remains) const;
 
 private:
     Value of(Value value, Reference reference) const;
+    Nanos onMetricGrid(Nanos time) const;
 
     const Snapshot& m_data;
     const MergeInput& m_input;

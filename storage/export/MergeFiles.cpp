@@ -2,7 +2,7 @@
 
 #include "core/base/Error.h"
 #include "storage/session/SessionReader.h"
-#include "storage/session/SessionWriter.h"
+#include "storage/session/WritePipeline.h"
 
 #include <filesystem>
 
@@ -14,7 +14,7 @@ MergeOutcome mergeFiles(const MergePlan& plan, const std::string& output, bool m
         if (std::error_code ignored; std::filesystem::equivalent(path, output, ignored))
             throw Error{"'" + output + "' is one of the sessions to merge", "give the result another name"};
     }
-    SessionWriter writer{output, mayReplace, {}, SessionWriter::Feed::Import};
+    WritePipeline writer{output, mayReplace, {}, SessionWriter::Feed::Import};
     return mergeSessions(
         plan, [](const std::string& path) { return SessionReader{path}.snapshot(); }, writer);
 }

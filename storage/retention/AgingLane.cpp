@@ -3,6 +3,8 @@
 #include "core/operators/RemainsBuilder.h"
 #include "storage/codec/ChunkCodec.h"
 #include "storage/codec/TreeCodec.h"
+#include "storage/session/BlockTables.h"
+#include "storage/session/CatalogTables.h"
 
 #include <utility>
 
@@ -68,8 +70,7 @@ void AgingLane::age(std::size_t count, const SessionInfo& info, const KeepTest& 
                 drop(chunk, dropped);
             }
             if (++m_oldCount % Children == 0)
-                m_file.database().run("DELETE FROM blocks WHERE lane = ? AND level = ? AND first = ?", m_id,
-                                      DigestLevel, m_oldCount / Children - 1);
+                deleteBlock(DigestLevel, m_oldCount / Children - 1);
         }
     }
 }
@@ -99,6 +100,11 @@ Blob AgingLane::readChunk(std::int64_t index)
         index * ChunkEvents);
 }
 
+void AgingLane::deleteBlock(int level, std::int64_t first)
+{
+    deleteBlocks(m_file.database(), m_file.sums(), m_id, level, {first, first + 1});
+}
+
 void AgingLane::addRemains(std::size_t count, const SessionInfo& info)
 {
     const std::int64_t last = m_oldCount + std::int64_t(count);
@@ -124,25 +130,19 @@ void AgingLane::addRemains(std::size_t count, const SessionInfo& info)
 AgingLane::Piece AgingLane::store(const Remains& remains)
 {
     const Blob data = encodeCohorts(remains.cohorts);
-    const auto [first, last] = remains.indexes;
     m_file.commitIfLarge(std::ssize(data));
     m_file.expect(std::ssize(data));
-    m_file.database().run("DELETE FROM remains WHERE lane = ? AND first >= ? AND first < ?", m_id, first,
-                          last);
-    m_file.database().run("INSERT INTO remains VALUES (?, ?, ?, ?)", m_id, first, last, ByteView{data});
+    writeRemains(m_file.database(), m_file.sums(), m_id, remains.indexes, data);
     m_file.commitIfLarge();
     return {remains.indexes, std::ssize(data)};
 }
 
 void AgingLane::drop(const HeldChunk& chunk, RangeSet& dropped)
 {
-    Database& database = m_file.database();
-    database.run("DELETE FROM blocks WHERE lane = ? AND level = ? AND first = ?", m_id, ChunkLevel,
-                 chunk.index * ChunkEvents);
+    deleteBlock(ChunkLevel, chunk.index * ChunkEvents);
     if (!dropped.contains(chunk.extent.begin, chunk.extent.end)) {
         const auto [begin, end] = dropped.add(chunk.extent.begin, chunk.extent.end);
-        database.run("DELETE FROM dropped WHERE start_ns BETWEEN ? AND ?", begin, end);
-        database.run("INSERT INTO dropped VALUES (?, ?)", begin, end);
+        writeDropped(m_file.database(), m_file.sums(), {begin, end});
     }
     m_file.commitIfLarge();
 }
@@ -161,8 +161,7 @@ void AgingLane::dropPages(int fineness)
                 ++page;
                 continue;
             }
-            m_file.database().run("DELETE FROM blocks WHERE lane = ? AND level = ? AND first = ?", m_id,
-                                  level, page->first);
+            deleteBlock(level, page->first);
             m_file.commitIfLarge();
             page = pages.erase(page);
         }

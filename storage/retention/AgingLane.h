@@ -46,6 +46,7 @@ private:
     };
 
     Blob readChunk(std::int64_t index);
+    void deleteBlock(int level, std::int64_t first);
     void addRemains(std::size_t count, const SessionInfo& info);
     Piece store(const Remains& remains);
     void drop(const HeldChunk& chunk, RangeSet& dropped);

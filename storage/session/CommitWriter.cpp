@@ -1,5 +1,7 @@
 #include "storage/session/CommitWriter.h"
 
+#include "storage/session/BlockTables.h"
+
 #include <utility>
 
 namespace dwell {
@@ -49,6 +51,16 @@ void CommitWriter::put(Block block)
         whileThereIsRoom([&] { m_file.put(block); });
 }
 
+void CommitWriter::putRemains(LaneId lane, IndexRange indexes, ByteView data)
+{
+    writeRemains(m_file.database(), m_file.sums(), lane, indexes, data);
+}
+
+void CommitWriter::putDropped(TimeRange range)
+{
+    writeDropped(m_file.database(), m_file.sums(), range);
+}
+
 void CommitWriter::endStep(SessionEncoder::Totals totals)
 {
     m_steps.back().totals = std::move(totals);
@@ -66,7 +78,7 @@ void CommitWriter::commit(CatalogChanges changes, SessionEncoder::Totals totals,
             m_steps.back().totals = std::move(totals);
             commitInSteps(std::move(changes), incidents);
         } else {
-            m_catalog.write(m_file.database(), changes);
+            m_catalog.write(m_file.database(), m_file.sums(), changes);
             store(totals);
         }
         if (isLast)
@@ -84,7 +96,7 @@ void CommitWriter::commitInSteps(CatalogChanges changes, std::span<const Inciden
     changes.info.state = SessionState::Recording;
     changes.info.range.end = m_end = std::max(m_end, info.range.begin);
     std::ranges::copy(notes(), std::back_inserter(changes.info.notes));
-    m_catalog.write(m_file.database(), changes);
+    m_catalog.write(m_file.database(), m_file.sums(), changes);
     m_file.isPublished() ? m_file.commitIfLarge() : m_file.commit();
 
     for (const Step& step : std::exchange(m_steps, std::vector<Step>(1)))
@@ -93,7 +105,7 @@ void CommitWriter::commitInSteps(CatalogChanges changes, std::span<const Inciden
 
     const std::vector<std::string> own = m_pruner->notes();
     info.notes.insert(info.notes.end(), own.begin(), own.end());
-    m_catalog.writeInfo(m_file.database(), info);
+    m_catalog.writeInfo(m_file.database(), m_file.sums(), info);
     m_end = info.range.end;
     const std::lock_guard lock{m_mutex};
     m_notes = own;
@@ -112,14 +124,14 @@ void CommitWriter::store(const Step& step)
     }
     for (const auto& [lane, total] : step.totals.lanes)
         m_end = std::max(m_end, total.end);
-    m_file.database().run("UPDATE session SET end_ns = ?", m_end);
+    m_catalog.writeEnd(m_file.database(), m_file.sums(), m_end);
     store(step.totals);
 }
 
 void CommitWriter::store(const SessionEncoder::Totals& totals)
 {
     for (const auto& [lane, total] : totals.lanes) {
-        CatalogWriter::writeTotal(m_file.database(), lane, total);
+        m_catalog.writeTotal(m_file.database(), m_file.sums(), lane, total);
         if (m_pruner)
             m_file.commitIfLarge();
     }

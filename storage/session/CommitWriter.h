@@ -14,6 +14,9 @@ public:
     CommitWriter(const std::string& path, bool mayReplace, const Retention& retention);
 
     void put(Block block);
+    // For what other sessions had dropped, when they are merged.
+    void putRemains(LaneId lane, IndexRange indexes, ByteView data);
+    void putDropped(TimeRange range);
     // A bounded session is stored in steps, and drops what it must between them. The totals match the blocks
     // so far.
     void endStep(SessionEncoder::Totals totals);

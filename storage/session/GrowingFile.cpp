@@ -1,6 +1,8 @@
 #include "storage/session/GrowingFile.h"
 
 #include "core/base/Units.h"
+#include "storage/session/BlockTables.h"
+#include "storage/session/CatalogTables.h"
 
 #include <thread>
 #include <utility>
@@ -14,6 +16,10 @@ constexpr std::int64_t MiB = KiB * KiB;
 // needs them, and so do blocks that are deleted out of order.
 constexpr int LargePage = 16 * KiB;
 constexpr int SmallPage = 4 * KiB;
+// Each table takes a page at least, and in a small session that is most of the file. So it is written anew at
+// the end, with these.
+constexpr int TinyPage = KiB;
+constexpr std::int64_t LargestCompacted = 2 * MiB;
 constexpr std::int64_t LargestLog = 64 * MiB;
 constexpr std::int64_t LogIndexBytes = 32 * KiB; // the "-shm" file, for each 16 MiB of log
 constexpr std::int64_t MostSpare = 256 * MiB;
@@ -43,7 +49,8 @@ GrowingFile::~GrowingFile()
     try {
         database().rollBack();
         database().execute("UPDATE session SET recorder_pid = NULL");
-        database().leaveWalMode();
+        if (hasItsName())
+            database().leaveWalMode();
     } catch (const Error&) {
         return; // readers will find that this process has gone
     }
@@ -52,11 +59,7 @@ GrowingFile::~GrowingFile()
 void GrowingFile::put(const Block& block)
 {
     expect(std::ssize(block.data));
-    if (block.replaces)
-        database().run("DELETE FROM blocks WHERE lane = ? AND level = ? AND first >= ?", block.lane,
-                       block.level, block.first);
-    database().run("INSERT INTO blocks VALUES (?, ?, ?, ?)", block.lane, block.level, block.first,
-                   ByteView{block.data});
+    writeBlock(database(), m_sums, block);
 }
 
 // What is written takes room in the log and then in the file, with some waste in each.
@@ -96,22 +99,27 @@ void GrowingFile::commitIfLarge(std::int64_t nextBytes)
 void GrowingFile::close()
 {
     if (m_staged) {
+        m_sums.store(database());
         database().execute("UPDATE session SET recorder_pid = NULL; COMMIT");
+        if (isWorthCompacting())
+            database().compact(TinyPage);
         m_staged->publish();
         return;
     }
     commitAndCheckSize();
-    leaveWalMode();
+    letGo();
 }
 
 bool GrowingFile::closeEarly(const std::string& note) noexcept
 {
     try {
         database().rollBack();
-        database().execute("BEGIN; UPDATE session SET state = 'complete'");
-        database().run("INSERT INTO notes VALUES (?)", note);
+        database().execute("BEGIN");
+        m_sums = Checksums{database()};
+        writeEarlyEnd(database(), m_sums, note);
+        m_sums.store(database());
         database().execute("COMMIT");
-        leaveWalMode();
+        letGo();
         return true;
     } catch (const std::exception&) {
         return false; // it stays as after a kill
@@ -149,6 +157,7 @@ std::int64_t GrowingFile::usableBytes() const
 // the limit at all times, whatever was estimated before.
 void GrowingFile::commitAndCheckSize()
 {
+    m_sums.store(database());
     if (m_mostBytes) {
         const std::int64_t log = m_staged ? 0 : sizeOfFile(m_path + "-wal") + database().cachedBytes(true);
         const std::int64_t file = database().valueOf<std::int64_t>("PRAGMA page_count") * SmallPage;
@@ -162,7 +171,7 @@ void GrowingFile::commitAndCheckSize()
 void GrowingFile::publish()
 {
     database().execute("PRAGMA journal_mode = WAL");
-    m_staged->publish();
+    m_claim = m_staged->publish();
     m_staged.reset();
     m_published.emplace(m_path, Database::Mode::Write, m_path);
     database().execute("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF; PRAGMA cache_size = -8192");
@@ -179,14 +188,37 @@ void GrowingFile::begin()
     database().execute("BEGIN");
 }
 
-// It needs every reader gone. Ours let go when they see the last commit; if another does not, whoever opens
-// the file next does this.
-void GrowingFile::leaveWalMode()
+void GrowingFile::letGo()
 {
-    for (const Nanos deadline = monotonicNow() + 2 * Second;
-         !database().leaveWalMode() && monotonicNow() < deadline;)
-        std::this_thread::sleep_for(std::chrono::milliseconds{5});
+    if (!hasItsName()) {
+        // The side files go by the name, and may be another session's by now.
+        database().restartLog();
+    } else {
+        // It needs every reader gone. Ours let go when they see the last commit; if another does not, whoever
+        // opens the file next does this.
+        bool hasLeft = false;
+        for (const Nanos deadline = monotonicNow() + 2 * Second;
+             !(hasLeft = database().leaveWalMode()) && monotonicNow() < deadline;)
+            std::this_thread::sleep_for(std::chrono::milliseconds{5});
+        if (hasLeft && isWorthCompacting())
+            database().compactIfPossible(TinyPage);
+    }
     m_published.reset();
+    m_claim.reset();
+}
+
+// Not once the file has been moved or deleted.
+bool GrowingFile::hasItsName() const
+{
+    return isSameFile(m_claim, m_path);
+}
+
+// It takes a journal as large as the file.
+bool GrowingFile::isWorthCompacting()
+{
+    const std::int64_t size = database().valueOf<std::int64_t>("PRAGMA page_count") *
+                              database().valueOf<std::int64_t>("PRAGMA page_size");
+    return size <= LargestCompacted && 3 * size < std::min(m_room.bytes, m_mostBytes.value_or(m_room.bytes));
 }
 
 } // namespace dwell

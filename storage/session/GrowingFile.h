@@ -1,6 +1,7 @@
 #pragma once
 
 #include "storage/session/Block.h"
+#include "storage/session/Checksums.h"
 #include "storage/session/Room.h"
 #include "storage/session/SessionFile.h"
 #include "storage/session/SessionWriter.h"
@@ -22,6 +23,8 @@ public:
     ~GrowingFile();
 
     Database& database() { return m_staged ? m_staged->database() : *m_published; }
+    // Whoever writes through database() keeps these up to date.
+    Checksums& sums() { return m_sums; }
     const std::string& path() const { return m_path; }
     bool isPublished() const { return m_published.has_value(); }
 
@@ -55,7 +58,9 @@ private:
     void commitAndCheckSize();
     void publish();
     void begin();
-    void leaveWalMode();
+    void letGo();
+    bool hasItsName() const;
+    bool isWorthCompacting();
 
     std::string m_path;
     std::optional<std::int64_t> m_mostBytes;
@@ -65,6 +70,8 @@ private:
     std::int64_t m_logBytes;
     std::int64_t m_pendingBytes = 0;
     std::int64_t m_largestCommit = 0;
+    Checksums m_sums;
+    FileDescriptor m_claim; // closing it releases SQLite's locks too, so it goes last
     std::unique_ptr<StagedSession> m_staged;
     std::optional<Database> m_published;
 };

@@ -2,7 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/model/Keys.h"
-#include "storage/session/Sqlite.h"
+#include "storage/session/Checksums.h"
 
 namespace dwell {
 
@@ -18,9 +18,10 @@ Enum parseKey(const std::string& key)
 // Reads on in a table whose ids count up from 0. The query takes the first id wanted, and
 // readRow(row, id, item) fills in both.
 template <typename Item, typename ReadRow>
-void readNewRows(Database& database, const char* sql, std::vector<Item>& items, ReadRow readRow)
+void readNewRows(Database& database, std::int64_t& sum, const char* sql, std::vector<Item>& items,
+                 ReadRow readRow)
 {
-    for (Query row = database.query(sql, items.size()); row.next();) {
+    for (SummedRows row{sum, database, sql, items.size()}; row.next();) {
         std::size_t id = 0;
         readRow(row, id, items.emplace_back());
         if (id + 1 != items.size())

@@ -17,12 +17,23 @@ void saveEdits(const std::string& path, const SessionInfo& info)
     if (liveRecorder(*database) && database->valueOf<std::string>("SELECT state FROM session") == "recording")
         throw Error{fmt::format("'{}' is still being recorded", path), "change it once that has ended"};
 
-    database->execute(
-        fmt::format("BEGIN IMMEDIATE; {}; DELETE FROM deadlines; DELETE FROM facts", DeadlinesSchema));
-    for (const auto& [name, value] : info.facts)
-        database->run("INSERT INTO facts VALUES (?, ?)", name, value);
-    for (const auto& [name, deadline] : info.deadlines)
-        writeDeadline(*database, name, deadline);
+    database->execute(fmt::format("BEGIN IMMEDIATE; {}", DeadlinesSchema));
+    Checksums sums{*database};
+    writeFacts(*database, sums, info);
+    writeDeadlines(*database, sums, info);
+    sums.store(*database);
+    database->execute("COMMIT");
+}
+
+void saveFinalGap(const std::string& path, Nanos start, const Gap& gap)
+{
+    const std::unique_ptr<Database> database = openSession(path);
+    database->execute("BEGIN IMMEDIATE");
+    if (database->valueOf<Nanos>("SELECT start_ns FROM session") != start)
+        throw Error{fmt::format("'{}' was replaced", path), ""};
+    Checksums sums{*database};
+    writeGap(*database, sums, gap);
+    sums.store(*database);
     database->execute("COMMIT");
 }
 

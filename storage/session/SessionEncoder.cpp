@@ -1,7 +1,7 @@
 #include "storage/session/SessionEncoder.h"
 
 #include "core/lanes/Outlines.h"
-
+#include "core/operators/RemainsBuilder.h"
 #include "storage/codec/ChunkCodec.h"
 #include "storage/codec/Compression.h"
 #include "storage/codec/TreeCodec.h"
@@ -24,7 +24,7 @@ std::int64_t startOfLast(const Summary& total, std::int64_t size)
 
 } // namespace
 
-void SessionEncoder::append(LaneId id, const Track& track, const Events& events)
+SessionEncoder::LaneState& SessionEncoder::grow(LaneId id, const Track& track)
 {
     if (indexOf(id) >= m_lanes.size())
         m_lanes.resize(indexOf(id) + 1);
@@ -33,7 +33,12 @@ void SessionEncoder::append(LaneId id, const Track& track, const Events& events)
     lane.shape = track.shape;
     lane.role = track.role;
     m_grownLanes.insert(id);
+    return lane;
+}
 
+void SessionEncoder::append(LaneId id, const Track& track, const Events& events)
+{
+    LaneState& lane = grow(id, track);
     const std::int64_t first = lane.total.count;
     if (events.size() == ChunkSize) {
         Outline outline = outlineOf(events, lane.shape);
@@ -54,6 +59,30 @@ void SessionEncoder::append(LaneId id, const Track& track, const Events& events)
     rewriteChunk(lane, joined);
     if (isFull)
         addToTree(lane, outlineOf(joined, lane.shape));
+}
+
+void SessionEncoder::addRemains(LaneId id, const Track& track, const Remains& remains)
+{
+    LaneState& lane = grow(id, track);
+    lane.nextDigestStart = lane.oldCount = remains.indexes.last;
+    for (const Cohort& cohort : remains.cohorts) {
+        if (lane.role == Role::Zones && holdsDurations(cohort))
+            addToTotals(toEntry(cohort));
+    }
+}
+
+void SessionEncoder::appendDropped(LaneId id, const Track& track, int level, const Outline& outline)
+{
+    LaneState& lane = grow(id, track);
+    lane.total.extend(outline.total);
+    lane.pages.resize(std::max(lane.pages.size(), std::size_t(level)));
+    // The pages below it are gone too, but keep their numbers.
+    std::int64_t childCount = 1;
+    for (auto place = std::size_t(level); place-- > 0;) {
+        childCount *= std::int64_t{FanOut};
+        lane.pages[place].storedCount = lane.pages[place].childCount += childCount;
+    }
+    addToTree(lane, outline, std::size_t(level));
 }
 
 Events SessionEncoder::joinFragments(const LaneState& lane)
@@ -78,9 +107,9 @@ void SessionEncoder::rewriteChunk(LaneState& lane, const Events& events)
             events.starts.front(), events.size() == ChunkSize});
 }
 
-void SessionEncoder::addToTree(LaneState& lane, Outline outline)
+void SessionEncoder::addToTree(LaneState& lane, Outline outline, std::size_t place)
 {
-    for (std::size_t place = 0;; ++place) {
+    for (;; ++place) {
         if (place == lane.pages.size())
             lane.pages.emplace_back();
         GrowingPage& page = lane.pages[place];
@@ -107,7 +136,7 @@ void SessionEncoder::emitPage(LaneState& lane, std::size_t place)
 // making, and into the totals either way.
 void SessionEncoder::addDurations(LaneState& lane, const Events& events)
 {
-    if (lane.role != Role::Zones && lane.role != Role::Frames)
+    if ((lane.role != Role::Zones && lane.role != Role::Frames) || lane.total.count <= lane.oldCount)
         return;
     const std::int64_t pageStart = startOfLast(lane.total, DigestSize);
     const std::int64_t countInPage = lane.total.count - pageStart;
@@ -142,12 +171,16 @@ void SessionEncoder::releaseDurations(LaneState& lane, bool isWhole)
         lane.nextDigestStart = pageStart + PagesBetweenTries * DigestSize;
     if (lane.role != Role::Zones)
         return;
-    for (const Digest::Entry& entry : digest.entries) {
-        ZoneTotal& total = totalOf(entry.name);
-        total.self += entry.selfTime;
-        for (const auto [duration, count] : entry.durations)
-            total.add(duration, count);
-    }
+    for (const Digest::Entry& entry : digest.entries)
+        addToTotals(entry);
+}
+
+void SessionEncoder::addToTotals(const Digest::Entry& entry)
+{
+    ZoneTotal& total = totalOf(entry.name);
+    total.self += entry.selfTime;
+    for (const auto [duration, count] : entry.durations)
+        total.add(duration, count);
 }
 
 ZoneTotal& SessionEncoder::totalOf(NameId name)

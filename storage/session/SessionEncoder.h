@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/lanes/Remains.h"
 #include "core/operators/spans/DurationsByName.h"
 #include "storage/session/Block.h"
 
@@ -35,6 +36,9 @@ public:
     }
 
     void append(LaneId id, const Track& track, const Events& events);
+    // As in MergeSink.
+    void addRemains(LaneId id, const Track& track, const Remains& remains);
+    void appendDropped(LaneId id, const Track& track, int level, const Outline& outline);
 
     struct Totals {
         std::vector<std::pair<LaneId, Summary>> lanes;
@@ -62,15 +66,18 @@ private:
         DurationsByName durations;   // of the chunks below the last page of level 1
         std::int64_t durationCount = 0;
         std::int64_t nextDigestStart = 0;
+        std::int64_t oldCount = 0;      // their durations came with the remains
         std::vector<GrowingPage> pages; // the last of each level, from 1
     };
 
+    LaneState& grow(LaneId id, const Track& track);
     static Events joinFragments(const LaneState& lane);
     void rewriteChunk(LaneState& lane, const Events& events);
-    void addToTree(LaneState& lane, Outline outline);
+    void addToTree(LaneState& lane, Outline outline, std::size_t place = 0);
     void emitPage(LaneState& lane, std::size_t place);
     void addDurations(LaneState& lane, const Events& events);
     void releaseDurations(LaneState& lane, bool isWhole);
+    void addToTotals(const Digest::Entry& entry);
     ZoneTotal& totalOf(NameId name);
 
     std::function<void(Block)> m_emit;

@@ -1,11 +1,13 @@
 #include "storage/session/SessionFile.h"
 
-#include "core/base/FileDescriptor.h"
+#include "core/base/Units.h"
+#include "storage/session/Checksums.h"
 
 #include <fmt/core.h>
 
 #include <sstream>
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 namespace dwell {
@@ -44,8 +46,10 @@ CREATE TABLE sites (id INTEGER PRIMARY KEY, module INTEGER, address INTEGER, is_
 CREATE TABLE frames (site INTEGER, depth INTEGER, function INTEGER, file INTEGER, line INTEGER,
     PRIMARY KEY (site, depth)) WITHOUT ROWID;
 CREATE TABLE stacks (id INTEGER PRIMARY KEY, caller INTEGER, site INTEGER);
-CREATE TABLE blocks (lane INTEGER, level INTEGER, first INTEGER, data BLOB, UNIQUE (lane, level, first));
-CREATE TABLE remains (lane INTEGER, first INTEGER, last INTEGER, data BLOB, UNIQUE (lane, first));
+CREATE TABLE blocks (lane INTEGER, level INTEGER, first INTEGER, data BLOB, checksum INTEGER,
+    UNIQUE (lane, level, first));
+CREATE TABLE remains (lane INTEGER, first INTEGER, last INTEGER, data BLOB, checksum INTEGER,
+    UNIQUE (lane, first));
 CREATE TABLE dropped (start_ns INTEGER PRIMARY KEY, end_ns INTEGER);
 )";
 
@@ -61,6 +65,22 @@ void checkFormat(Database& database, const std::string& path)
             "upgrade Dwell to open it"};
 }
 
+// SQLite only says "malformed", but its header has the size that the file should have.
+void complainIfCutShort(const std::string& path, std::int64_t size)
+{
+    std::array<std::uint8_t, 32> header{};
+    const FileDescriptor file{::open(path.c_str(), O_RDONLY | O_CLOEXEC)};
+    if (::pread(file.get(), header.data(), header.size(), 0) != std::ssize(header))
+        return;
+    const auto numberAt = [&](std::size_t offset) {
+        return std::int64_t{header[offset] << 8 | header[offset + 1]};
+    };
+    if (const std::int64_t whole = numberAt(16) * (numberAt(28) << 16 | numberAt(30)); size < whole)
+        throw Error{fmt::format("'{}' is damaged: it is cut short, at {} of {} bytes", path,
+                                formatCount(size), formatCount(whole)),
+                    "copy it again"};
+}
+
 bool exists(const std::string& path)
 {
     return ::access(path.c_str(), F_OK) == 0;
@@ -73,11 +93,13 @@ void refuseIfRecording(const std::string& path)
         if (exists(path))
             recorder = liveRecorder(*openSession(path));
     } catch (const Error&) {
-        return; // whatever it is, nobody is recording to it
+        recorder.reset(); // whatever it is, only its lock can tell
     }
     if (recorder && *recorder != ::getpid())
-        throw Error{fmt::format("process {} is still recording to '{}'", *recorder, path),
-                    "stop that recording, or choose another name"};
+        throw NameTaken{fmt::format("process {} is still recording to '{}'", *recorder, path),
+                        "stop that recording, or choose another name"};
+    // A recorder in another container, or on another machine, has a pid that means nothing here.
+    refuseIfClaimed(path);
 }
 
 } // namespace
@@ -85,8 +107,9 @@ void refuseIfRecording(const std::string& path)
 void createSchema(Database& database, int pageBytes)
 {
     database.execute(fmt::format("PRAGMA page_size = {}; BEGIN; PRAGMA application_id = {}; "
-                                 "PRAGMA user_version = {}; {} {} COMMIT;",
-                                 pageBytes, ApplicationId, FormatVersion, Schema, DeadlinesSchema));
+                                 "PRAGMA user_version = {}; {} {} {} COMMIT;",
+                                 pageBytes, ApplicationId, FormatVersion, Schema, DeadlinesSchema,
+                                 Checksums::schema()));
 }
 
 bool hasTable(Database& database, std::string_view name)
@@ -114,6 +137,8 @@ std::unique_ptr<Database> openSession(const std::string& path)
     try {
         return open(Database::Mode::Write);
     } catch (const SqliteError& error) {
+        if (error.kind == SqliteError::Kind::Damage && !exists(path + "-wal"))
+            complainIfCutShort(path, status.st_size);
         // A file that was left in WAL mode wants side files, which a read-only folder refuses.
         if (error.kind != SqliteError::Kind::Access || exists(path + "-wal"))
             throw;
@@ -146,14 +171,16 @@ std::optional<int> liveRecorder(Database& database)
 }
 
 StagedSession::StagedSession(const std::string& destination, bool mayReplace)
-    : m_destination{destination}, m_mayReplace{mayReplace}, m_file{destination, mayReplace}
+    : m_destination{destination},
+      m_mayReplace{mayReplace},
+      m_file{destination, mayReplace, StagedFile::Rivals::Refused}
 {
     refuseIfRecording(destination);
     m_database.emplace(m_file.path(), Database::Mode::Write, destination);
     m_database->execute("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = OFF");
 }
 
-void StagedSession::publish()
+FileDescriptor StagedSession::publish()
 {
     m_database.reset();
     if (m_mayReplace)
@@ -163,7 +190,7 @@ void StagedSession::publish()
         for (const char* suffix : {"-wal", "-shm", "-journal"})
             ::unlink((m_destination + suffix).c_str());
     }
-    m_file.publish();
+    return m_file.publish();
 }
 
 } // namespace dwell

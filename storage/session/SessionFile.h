@@ -6,7 +6,7 @@
 namespace dwell {
 
 // Raise it with every change to the tables or the codecs, and keep reading the earlier ones.
-constexpr int FormatVersion = 2;
+constexpr int FormatVersion = 3;
 
 // Makes an empty database into an empty session.
 void createSchema(Database& database, int pageBytes);
@@ -25,7 +25,8 @@ std::string identityOf(int pid);
 // The pid of the process that is writing the session, if it still runs.
 std::optional<int> liveRecorder(Database& database);
 
-// A new session that takes its name only when whole. It never replaces one that is being recorded.
+// A new session that takes its name only when whole. It never replaces one that is being recorded, and
+// meanwhile no other session can be made under that name.
 class StagedSession {
 public:
     StagedSession(const std::string& destination, bool mayReplace);
@@ -34,7 +35,8 @@ public:
     Database& database() { return *m_database; }
     // To write a whole session to, in place of using the database.
     const std::string& path() const { return m_file.path(); }
-    void publish();
+    // See StagedFile::publish.
+    FileDescriptor publish();
 
 private:
     std::string m_destination;

@@ -1,5 +1,7 @@
 #include "storage/session/Sqlite.h"
 
+#include "core/base/Text.h"
+
 #include <fmt/core.h>
 #include <sqlite3.h>
 
@@ -9,6 +11,11 @@ namespace dwell {
 namespace {
 
 constexpr int BusyMilliseconds = 10'000;
+
+std::string compaction(int pageBytes)
+{
+    return fmt::format("PRAGMA temp_store = MEMORY; PRAGMA page_size = {}; VACUUM", pageBytes);
+}
 
 std::string uriOf(const std::string& path, Database::Mode mode)
 {
@@ -151,6 +158,18 @@ std::int64_t Database::cachedBytes(bool isTight)
     return bytes;
 }
 
+void Database::compact(int pageBytes)
+{
+    execute(compaction(pageBytes));
+}
+
+void Database::compactIfPossible(int pageBytes) noexcept
+{
+    sqlite3_busy_timeout(m_handle, BusyMilliseconds / 50);
+    sqlite3_exec(m_handle, compaction(pageBytes).c_str(), nullptr, nullptr, nullptr);
+    sqlite3_busy_timeout(m_handle, BusyMilliseconds);
+}
+
 void Database::copyTo(Database& target, const std::stop_token& stop)
 {
     constexpr int PagesPerStep = 256;
@@ -195,6 +214,9 @@ void Database::fail(int code) const
     case SQLITE_NOMEM: throw raise("needs more memory than there is", "raise 'ulimit -v'");
     case SQLITE_BUSY: throw raise("is locked by another program", "close it there and try again");
     case SQLITE_IOERR:
+        if (number == EFBIG)
+            throw raise("cannot grow: it has reached the limit on file sizes",
+                        "raise 'ulimit -f', or use another disk", SqliteError::Kind::Room);
         throw raise("cannot be read or written: " + reason, "check the disk, its quota and 'ulimit -f'",
                     SqliteError::Kind::Room);
     case SQLITE_CANTOPEN:
@@ -203,8 +225,8 @@ void Database::fail(int code) const
         throw raise("cannot be opened: " + reason, "check the permissions of the file and its folder",
                     SqliteError::Kind::Access);
     default:
-        throw raise(fmt::format("is damaged: {}", sqlite3_errmsg(m_handle)),
-                    "record it again, or use a copy");
+        throw raise(fmt::format("is damaged: {}", toPrintable(sqlite3_errmsg(m_handle))),
+                    "record it again, or use a copy", SqliteError::Kind::Damage);
     }
 }
 

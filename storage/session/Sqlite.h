@@ -92,6 +92,7 @@ public:
     enum class Kind {
         Access, // SQLite could not open or write a file that it needs
         Room,   // a write failed, as it does on a full disk or past a quota
+        Damage,
         Other
     };
 
@@ -149,6 +150,10 @@ public:
     // At least what the open transaction has changed, unless the cache may spill. `isTight` asks for no more
     // than that.
     std::int64_t cachedBytes(bool isTight);
+    // Writes the file anew, without free pages and with pages of this size.
+    void compact(int pageBytes);
+    // For a file with a journal, which stays as it is if there is no room or a reader does not let go.
+    void compactIfPossible(int pageBytes) noexcept;
     void copyTo(Database& target, const std::stop_token& stop);
 
     [[noreturn]] void fail(int code) const;

@@ -4,7 +4,7 @@
 #include "storage/codec/ChunkCodec.h"
 #include "storage/codec/Compression.h"
 #include "storage/codec/TreeCodec.h"
-#include "storage/session/Block.h"
+#include "storage/session/BlockTables.h"
 #include "storage/session/CatalogTables.h"
 #include "storage/session/SessionFile.h"
 #include "storage/session/StackTables.h"
@@ -19,6 +19,11 @@ std::pair<std::uint64_t, std::uint64_t> fileIdOf(const std::string& path)
     struct stat status{};
     ::stat(path.c_str(), &status);
     return {status.st_dev, status.st_ino};
+}
+
+Error replacedError(const std::string& path)
+{
+    return {"'" + path + "' was replaced while it was open", "open it again"};
 }
 
 bool isInWalMode(Database& database)
@@ -45,7 +50,10 @@ std::int64_t oldCountIn(Database& database, LaneId lane)
 } // namespace
 
 StoredLanes::StoredLanes(std::string path)
-    : m_path{std::move(path)}, m_fileId{fileIdOf(m_path)}, m_database{openSession(m_path)}
+    : m_path{std::move(path)},
+      m_fileId{fileIdOf(m_path)},
+      m_database{openSession(m_path)},
+      m_isChecked{Checksums::areIn(*m_database)}
 {
 }
 
@@ -53,26 +61,41 @@ std::unique_ptr<Database> StoredLanes::connect() const
 {
     std::unique_ptr<Database> database = openSession(m_path);
     if (fileIdOf(m_path) != m_fileId)
-        throw Error{"'" + m_path + "' was replaced while it was open", "open it again"};
+        throw replacedError(m_path);
     return database;
+}
+
+bool StoredLanes::noticeReplacement() const
+{
+    if (const auto id = m_isReplaced ? m_fileId : fileIdOf(m_path); id == m_fileId || id.second == 0)
+        return false;
+    if (!m_spare)
+        throw replacedError(m_path);
+    m_database = std::move(m_spare);
+    return m_isReplaced = true;
 }
 
 template <typename Read>
 auto StoredLanes::withDatabase(Read read) const
 {
     const std::lock_guard lock{m_mutex};
-    if (!m_database)
-        m_database = connect();
-    m_database->run("BEGIN");
-    try {
-        auto result = read(*m_database);
-        m_database->run("COMMIT");
-        if (m_isRecorderWaiting && isInWalMode(*m_database))
-            m_database.reset();
-        return result;
-    } catch (...) {
-        m_database->rollBack();
-        throw;
+    for (noticeReplacement();;) {
+        if (!m_database)
+            m_database = connect();
+        try {
+            m_database->run("BEGIN");
+            auto result = read(*m_database);
+            m_database->run("COMMIT");
+            if (m_isRecorderWaiting && isInWalMode(*m_database))
+                m_database.reset();
+            if (!noticeReplacement())
+                return result;
+        } catch (...) {
+            if (m_database)
+                m_database->rollBack();
+            if (!noticeReplacement())
+                throw;
+        }
     }
 }
 
@@ -97,6 +120,13 @@ Catalog StoredLanes::readCatalog()
         m_isGrowing = info.state == SessionState::Recording;
         m_isRecorderWaiting = recorder && !m_isGrowing;
         m_nameCount = catalog.names.size();
+        if (m_isChecked && !m_isGrowing && !catalog.dropped.empty())
+            verifyBlockKeys(database);
+        if (!m_isGrowing && !m_spare && !m_isReplaced && fileIdOf(m_path) == m_fileId) {
+            auto spare = std::make_unique<Database>(m_path, Database::Mode::Unchanging, m_path);
+            if (fileIdOf(m_path) == m_fileId)
+                m_spare = std::move(spare);
+        }
         return catalog;
     });
 }
@@ -108,15 +138,7 @@ std::vector<std::pair<std::int64_t, Blob>> StoredLanes::fetch(LaneId lane, int l
         // Blocks written since the catalog was read may use newer names.
         if (m_isGrowing)
             m_nameCount = database.valueOf<std::size_t>("SELECT max(id) + 1 FROM names");
-        std::vector<std::pair<std::int64_t, Blob>> blocks;
-        Query row = database.query("SELECT first, data FROM blocks WHERE lane = ? AND level = ? AND first >= "
-                                   "? AND first < ? ORDER BY first",
-                                   lane, level, first, last);
-        while (row.next()) {
-            auto& [number, data] = blocks.emplace_back();
-            row.read(number, data);
-        }
-        return blocks;
+        return readBlocks(database, m_isChecked, lane, level, {first, last});
     });
 }
 
@@ -207,17 +229,8 @@ std::vector<IndexRange> StoredLanes::dropped(LaneId lane, IndexRange indexes) co
 // In one transaction, since the recorder joins them as it goes.
 std::vector<Remains> StoredLanes::remains(LaneId lane, IndexRange indexes) const
 {
-    const auto stored = withDatabase([&](Database& database) {
-        std::vector<std::pair<IndexRange, Blob>> rows;
-        for (Query row = database.query("SELECT first, last, data FROM remains WHERE lane = ? AND first >= ? "
-                                        "AND last <= ? ORDER BY first",
-                                        lane, indexes.first, indexes.last);
-             row.next();) {
-            auto& [covered, data] = rows.emplace_back();
-            row.read(covered.first, covered.last, data);
-        }
-        return rows;
-    });
+    const auto stored =
+        withDatabase([&](Database& database) { return readRemains(database, m_isChecked, lane, indexes); });
     std::vector<Remains> all;
     for (const auto& [covered, data] : stored) {
         if (covered.size() == 0 || (!all.empty() && covered.first != all.back().indexes.last))
@@ -233,11 +246,20 @@ std::shared_ptr<const StackTable> StoredLanes::stacks(std::size_t count) const
         return std::make_shared<StackTable>(StackTable::initial());
     const std::lock_guard lock{m_stacksMutex};
     if (!m_stacks || m_stacks->nodes.size() < count) {
-        m_stacks = withDatabase([&](Database& database) {
-            auto grown = std::make_shared<StackTable>(m_stacks ? *m_stacks : StackTable{});
-            readNewStacks(database, *grown);
-            return grown;
-        });
+        const auto readAfter = [this](const StackTable& known, const Checksums& sums) {
+            std::tie(m_stacks, m_stackSums) = withDatabase([&](Database& database) {
+                std::pair grown{std::make_shared<StackTable>(known), sums};
+                readNewStacks(database, *grown.first, grown.second);
+                return grown;
+            });
+        };
+        try {
+            m_stacks ? readAfter(*m_stacks, m_stackSums) : readAfter({}, {});
+        } catch (const Error&) {
+            if (!m_stacks)
+                throw;
+            readAfter({}, {}); // symbols may have been added since
+        }
     }
     return m_stacks;
 }

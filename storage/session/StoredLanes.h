@@ -3,7 +3,7 @@
 #include "core/lanes/LaneStore.h"
 #include "core/model/Catalog.h"
 #include "storage/session/BlockCache.h"
-#include "storage/session/Sqlite.h"
+#include "storage/session/Checksums.h"
 
 #include <atomic>
 
@@ -33,6 +33,8 @@ public:
 private:
     template <typename Read>
     auto withDatabase(Read read) const;
+    // Goes on with the file that was opened if another has taken its name, and says whether that happened.
+    bool noticeReplacement() const;
     // The blocks whose `first` is in [first, last), in order.
     std::vector<std::pair<std::int64_t, Blob>> fetch(LaneId lane, int level, std::int64_t first,
                                                      std::int64_t last) const;
@@ -44,12 +46,18 @@ private:
     std::pair<std::uint64_t, std::uint64_t> m_fileId;
     mutable std::mutex m_mutex;
     mutable std::unique_ptr<Database> m_database;
+    // SQLite finds a file's log by name, so it would apply a replacement's log to this one. The spare
+    // connection, which a finished session has, looks for none.
+    mutable std::unique_ptr<Database> m_spare;
+    mutable bool m_isReplaced = false;
+    const bool m_isChecked;
     bool m_isGrowing = true;
     bool m_isRecorderWaiting = false;
     mutable std::atomic<std::size_t> m_nameCount = 0;
     mutable std::atomic<std::int64_t> m_chunksDecoded = 0;
     mutable std::mutex m_stacksMutex;
     mutable std::shared_ptr<const StackTable> m_stacks;
+    mutable Checksums m_stackSums;
     mutable BlockCache<Events> m_chunks{std::size_t{128} << 20};
     mutable BlockCache<Page> m_pages{std::size_t{96} << 20};
 };

@@ -17,14 +17,17 @@ void rewriteSymbols(const std::string& path, const std::function<bool(StackTable
     database->execute("BEGIN IMMEDIATE");
     const bool hasStacks = countStacks(*database) > 0;
     StackTable table = hasStacks ? StackTable{} : StackTable::initial();
-    if (hasStacks)
-        readNewStacks(*database, table);
+    if (Checksums found; hasStacks)
+        readNewStacks(*database, table, found);
     if (!change(table) || !hasStacks)
         return;
-    database->execute("DELETE FROM modules; DELETE FROM files; DELETE FROM functions; DELETE FROM sites; "
-                      "DELETE FROM frames");
+    Checksums sums{*database};
+    using enum Checked;
+    for (const Checked each : {Modules, Files, Functions, Sites, Frames})
+        sums.empty(*database, each);
     table.nodes.clear(); // they stay as they are
-    writeStacks(*database, table);
+    writeStacks(*database, sums, table);
+    sums.store(*database);
     database->execute("COMMIT");
 }
 

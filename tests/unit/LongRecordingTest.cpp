@@ -3,8 +3,10 @@
 #include "core/lanes/Omissions.h"
 #include "core/model/Requests.h"
 #include "core/operators/spans/LateSpans.h"
+#include "storage/export/MergeFiles.h"
 #include "storage/session/SessionReader.h"
 #include "tests/support/Errors.h"
+#include "tests/support/Programs.h"
 #include "tests/support/Properties.h"
 #include "tests/support/Recordings.h"
 #include "tests/support/SessionFixture.h"
@@ -76,6 +78,7 @@ private:
             .append({m_time, m_time + Period, m_builder.intern("frame")});
         named(Role::Plot, Shape::Levels, "backlog").addLevel(start, double(m_dice.below(50)));
         named(Role::ProcessCpu, Shape::Amounts, "").addAmount({m_time, m_time + Period}, end - start);
+        m_totalCpu.addAmount({m_time, m_time + Period}, end - start);
         named(Role::Memory, Shape::Levels, "").addLevel(start, double(m_dice.below(50)));
 
         const Value index = m_dice.below(3);
@@ -100,6 +103,8 @@ private:
     NameId m_read = m_builder.intern("read");
     LaneWriter& m_frequency = m_builder.lane(m_builder.addTrack(
         {.role = Role::Frequency, .shape = Shape::Levels, .source = Source::Power, .cpu = 0}));
+    LaneWriter& m_totalCpu = m_builder.lane(
+        m_builder.addTrack({.role = Role::TotalCpu, .shape = Shape::Amounts, .source = Source::Proc}));
     MetricBuilder m_metrics{m_builder, m_thread};
     std::array<StackId, 3> m_stacks{fixture.stack("main;a"), fixture.stack("main;a;b"),
                                     fixture.stack("main;c")};
@@ -158,6 +163,53 @@ class LongRecordingTest : public QObject {
     Q_OBJECT
 
 private slots:
+    // The same events, recorded whole and merged, are the truth.
+    void aMergeKeepsTheTotalsOfWhatWasDropped()
+    {
+        // It comes first, so that every id and time of the others changes.
+        SessionFixture first;
+        first.builder().info().range.begin = 7 * Second + 13;
+        first.samples().addSample(first.addThread("first"), 8 * Second, first.stack("other;b;a"), 5);
+        first.addZone(ThreadId{0}, 0, "other", {8 * Second, 9 * Second});
+        first.finish(9 * Second);
+        const QTemporaryDir folder;
+        const auto merge = [&](const std::vector<std::string>& paths, const char* name) {
+            mergeFiles({paths, true}, folder.filePath(name).toStdString(), true);
+            return openSession(folder.filePath(name));
+        };
+        const auto mergeRadios = [&](const Retention& one, const Retention& other, const char* name) {
+            Radio sized{one, Dice{1}, Deadline{Period * 3 / 4}};
+            Radio recent{other, Dice{2}, Deadline{Period * 3 / 4}};
+            sized.fixture.builder().info().facts["hostname"] = "north";
+            recent.fixture.builder().info().facts["hostname"] = "south";
+            sized.run(100'000, true);
+            recent.run(10'000, true);
+            return merge({first.path(), sized.fixture.path(), recent.fixture.path()}, name);
+        };
+        const SnapshotPtr whole = mergeRadios({}, {}, "whole");
+        const SnapshotPtr pruned = mergeRadios({.mostBytes = Limit}, {Second}, "pruned");
+        const auto sql = [&](const char* name, const char* query) {
+            return run("sqlite3", {folder.filePath(name), query}).output;
+        };
+        const char* pages = "SELECT count(*) FROM blocks WHERE level = 1";
+        QVERIFY(sql("pruned", pages).toInt() < sql("whole", pages).toInt());
+        QCOMPARE(sql("pruned", "SELECT * FROM zone_totals"), sql("whole", "SELECT * FROM zone_totals"));
+
+        for (const SnapshotPtr& data : {pruned, merge({folder.filePath("pruned").toStdString()}, "again")}) {
+            for (const char* name : {"zones", "frames", "requests", "metrics", "buckets", "plots",
+                                     "functions", "waits", "stacks", "residency", "transitions"}) {
+                const Table table = findAnalysis(name).run(data->afresh(), {}, {});
+                QVERIFY2(!table.rows.empty() && haveSameRows(table, findAnalysis(name).run(*whole, {}, {})),
+                         name);
+            }
+            for (const char* column : {"cpu_ns", "lost_events"})
+                QVERIFY(summaryTable(data->afresh(), {}, {}).cell(0, column) ==
+                        summaryTable(*whole, {}, {}).cell(0, column));
+        }
+        const Nanos end = whole->range().end;
+        QCOMPARE(silentlyWrong(*pruned, *whole, {.range = TimeRange{end / 3, end - Second}}).c_str(), "");
+    }
+
     void resultsAreExactOrSayWhatTheyLack_data()
     {
         QTest::addColumn<int>("round");

@@ -100,7 +100,7 @@ private slots:
         QCOMPARE((*table)[site.frames[1].function].name, "in\\xffner");
         QVERIFY(*session.finish(0)->stacks() == *table);
 
-        sql(session.path(), "UPDATE stacks SET caller = id");
+        sql(session.path(), "UPDATE checksums SET sum = NULL; UPDATE stacks SET caller = id");
         DWELL_CONTAINS(errorOf([&] { SessionReader{session.path()}.snapshot()->stacks(); }), "damaged");
     }
 
@@ -208,7 +208,8 @@ private slots:
         SessionFixture session;
         addZones(session, 0, 5000);
         session.finish(0);
-        sql(session.path(), change);
+        // Without checksums, so that what lies behind them is tried.
+        sql(session.path(), "UPDATE checksums SET sum = NULL; " + change);
         const QByteArray before = contentOf(session.path());
         const Outcome outcome = runDwell({"report", session.path().c_str(), "zones", "--from", "100ns"});
         QCOMPARE(outcome.status, 2);

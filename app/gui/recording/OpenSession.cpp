@@ -260,7 +260,7 @@ void OpenSession::handleFailure(const QString& message)
 void OpenSession::saveAs(const std::string& target)
 {
     if (std::error_code ignored;
-        std::filesystem::equivalent(target, m_recordedPath, ignored) && isUnsaved(target)) {
+        std::filesystem::equivalent(target, m_recordedPath, ignored) && isUnsaved(m_recordedPath)) {
         emit savingFailed("this is the unsaved recording itself; choose another name or folder");
         return;
     }
