@@ -89,10 +89,7 @@ int showFiles(char** argv, std::span<const std::string_view> files)
     }
     if (sessions.empty() && !files.empty())
         return Failure;
-    return showWindow(argv, [&](MainWindow& window) {
-        for (const std::string& session : sessions)
-            window.open(session);
-    });
+    return showWindow(argv, [&](MainWindow& window) { window.openAll(sessions); });
 }
 
 int run(int argc, char** argv)

@@ -86,6 +86,15 @@ std::string describeName(const Snapshot& data, NameId name)
     return name == NoSuchName ? "not found" : toPrintable(data.name(name));
 }
 
+std::string kindOfName(const Snapshot& data, NameId name)
+{
+    const auto isNameOf = [&](Role role) {
+        return std::ranges::any_of(data.tracksWith(role),
+                                   [&](TrackId id) { return data.track(id).name == name; });
+    };
+    return isNameOf(Role::Frames) ? "frame" : isNameOf(Role::Requests) ? "request" : "zone";
+}
+
 } // namespace
 
 Selection resolveSelection(const Snapshot& data, const SelectionRequest& request,
@@ -151,7 +160,7 @@ std::string describeScope(const Snapshot& data, const Selection& selection)
     else if (!selection.threads.empty())
         parts.push_back(countOf(std::ssize(selection.threads), "thread"));
     if (selection.zone)
-        parts.push_back("zone " + describeName(data, *selection.zone));
+        parts.push_back(kindOfName(data, *selection.zone) + ' ' + describeName(data, *selection.zone));
     if (selection.tag)
         parts.push_back("tag " + describeName(data, *selection.tag));
     if (const auto& durations = selection.durations) {

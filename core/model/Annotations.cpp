@@ -1,5 +1,7 @@
 #include "core/model/Annotations.h"
 
+#include "core/model/SelectionFacts.h"
+
 #include <charconv>
 
 namespace dwell {
@@ -39,7 +41,7 @@ void setOrErase(SessionInfo& info, const std::string& fact, const std::string& v
 bool isAnnotation(std::string_view fact)
 {
     return fact.starts_with(NotePrefix) || fact.starts_with(PinPrefix) ||
-           std::ranges::count(MarkerFacts, fact) > 0;
+           fact.starts_with(SelectionFactPrefix) || std::ranges::count(MarkerFacts, fact) > 0;
 }
 
 std::map<Nanos, std::string> notesOf(const SessionInfo& info)

@@ -35,7 +35,7 @@ set(CPACK_DEBIAN_CLI_PACKAGE_SUGGESTS "dwell-gui, dwell-probe, openssh-client, l
 set(CPACK_DEBIAN_GUI_PACKAGE_NAME dwell-gui)
 set(CPACK_DEBIAN_GUI_DESCRIPTION "The window, with timelines, flame graphs and latencies, and the charts as files.")
 # Qt loads its platform plug-ins at run time, so no tool finds them.
-set(CPACK_DEBIAN_GUI_PACKAGE_DEPENDS "dwell (= ${PROJECT_VERSION}), qt6-qpa-plugins, fonts-dejavu-core")
+set(CPACK_DEBIAN_GUI_PACKAGE_DEPENDS "dwell (= ${PROJECT_VERSION}), qt6-qpa-plugins, qt6-wayland, fonts-dejavu-core")
 set(CPACK_DEBIAN_GUI_PACKAGE_RECOMMENDS "openssh-client, pkexec")
 set(CPACK_DEBIAN_GUI_PACKAGE_SUGGESTS ssh-askpass)
 

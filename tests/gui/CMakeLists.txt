@@ -1,3 +1,3 @@
 dwell_tests(dwell-gui-tests .)
 target_link_libraries(dwell-gui-tests PRIVATE dwell-window)
-add_dependencies(dwell-gui-tests dwell-gui)
+add_dependencies(dwell-gui-tests dwell-gui dwell-tutorial)

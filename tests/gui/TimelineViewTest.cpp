@@ -1,6 +1,7 @@
 #include "app/gui/timeline/TimelineView.h"
 #include "app/gui/timeline/Canvas.h"
 #include "app/gui/timeline/DetailsDrawer.h"
+#include "app/gui/widgets/History.h"
 #include "core/base/Error.h"
 #include "tests/support/SessionFixture.h"
 #include "tests/support/TestRegistry.h"
@@ -104,6 +105,7 @@ struct Driver {
 
     SessionModel session;
     TimelineView view{session};
+    History history{view};
     Canvas& canvas = *view.findChild<Canvas*>();
     DetailsDrawer& drawer = *view.findChild<DetailsDrawer*>();
 };
@@ -167,8 +169,8 @@ private slots:
         QVERIFY(user.isNear(user.range().begin, 550 * Millisecond));
         QCOMPARE(user.session.selection().range, selected);
 
-        user.key(Qt::Key_Left, Qt::AltModifier);
-        user.key(Qt::Key_Left, Qt::AltModifier);
+        user.history.goBack();
+        user.history.goBack();
         QCOMPARE(user.range(), zoomed);
         user.key(Qt::Key_Home);
         QCOMPARE(user.range(), m_data->range());
@@ -250,7 +252,7 @@ private slots:
     {
         Driver user{m_data};
         user.canvas.setFolds({.others = true});
-        user.key(Qt::Key_P, Qt::ControlModifier);
+        user.view.findTrack();
         auto* field = user.view.findChild<QLineEdit*>();
         QVERIFY(field);
         QTest::keyClicks(field, "WORKER-150");

@@ -2,11 +2,21 @@
 
 #include "core/base/Text.h"
 
+#include <QStringList>
+
 namespace dwell {
 
 QString toLine(std::string_view text)
 {
     return toQString(toPrintable(text));
+}
+
+QString toLines(const std::vector<std::string>& texts, char separator)
+{
+    QStringList lines;
+    for (const std::string& text : texts)
+        lines.append(toLine(text));
+    return lines.join(separator);
 }
 
 QString toRichText(const QString& plain)

@@ -3,6 +3,7 @@
 #include <QString>
 
 #include <string_view>
+#include <vector>
 
 namespace dwell {
 
@@ -13,6 +14,7 @@ inline QString toQString(std::string_view utf8)
 
 // A user's text as one line, with control characters spelt out. Good for QPainter and for plain-text labels.
 QString toLine(std::string_view text);
+QString toLines(const std::vector<std::string>& texts, char separator);
 
 // These keep plain text plain where Qt would read markup into it.
 QString toRichText(const QString& plain); // for tooltips, labels and message boxes; keeps line breaks

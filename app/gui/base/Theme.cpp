@@ -16,14 +16,14 @@ Theme themeOn(const QColor& background, const QColor& text)
     theme.panel = mix(background, text, 0.05);
     theme.grid = mix(background, text, 0.12);
     theme.text = text;
-    theme.mutedText = mix(background, text, 0.62);
+    theme.mutedText = mix(background, text, 0.66);
     theme.accent = pick(0x1f6fd6, 0x6cb0ff);
     theme.series = pick(0x4c7fb8, 0x6f9fd2);
-    theme.late = pick(0xd1242f, 0xff6b6b);
+    theme.late = pick(0xd1242f, 0xff6152);
     theme.blocked = pick(0x8a63c9, 0xa688de);
-    theme.running = pick(0x3f9e57, 0x4cb067);
-    theme.spinning = pick(0xa9dbb4, 0x2c6a48);
-    theme.runnable = pick(0xeba421, 0xe8a733);
+    theme.running = pick(0x2f9e63, 0x46c092);
+    theme.spinning = pick(0x9bdc8c, 0x2f7a3c);
+    theme.runnable = pick(0xeba421, 0xf0b429);
     theme.sleeping = mix(background, text, theme.isDark ? 0.22 : 0.15);
     theme.unknown = mix(background, text, 0.5);
     return theme;
@@ -36,9 +36,11 @@ std::vector<QRgb> spanPalette(bool isDark)
 {
     std::vector<QRgb> colors;
     for (int hue = 24; hue < 320; ++hue) {
+        // Yellow and green are brighter than other hues, and light text must stay readable on them.
+        const int darkest = !isDark ? 174 : hue < 210 ? 63 : 80;
         for (int shade = 0; shade < Shades; ++shade)
             colors.push_back(
-                QColor::fromHsl(hue, isDark ? 84 : 112, isDark ? 80 + shade * 9 : 174 + shade * 10).rgb());
+                QColor::fromHsl(hue, isDark ? 84 : 112, darkest + shade * (isDark ? 6 : 10)).rgb());
     }
     return colors;
 }

@@ -10,7 +10,7 @@ namespace dwell {
 
 class PlotCanvas;
 
-// Shows a Plot that is not empty. This is the only user of QCustomPlot.
+// Shows a Plot that is not empty.
 class PlotWidget : public QWidget {
     Q_OBJECT
 
@@ -21,12 +21,13 @@ public:
     void setPlot(Plot plot);
     // Shades the stretch between these edges.
     void setMarked(std::optional<TimeRange> stretch);
+    void setMarkedRows(std::vector<std::size_t> rows);
 
     // From the base to the top of the plotting area.
     QRect areaOfBar(std::size_t bar) const;
 
 signals:
-    // A drag or a click, from bar `first` to bar `last` inclusive.
+    // A drag, a click or Enter, from bar `first` to bar `last` inclusive.
     void barsChosen(std::size_t first, std::size_t last);
 
 protected:
@@ -34,15 +35,19 @@ protected:
     void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
     void mouseReleaseEvent(QMouseEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
     void wheelEvent(QWheelEvent* event) override;
 
 private:
     void redraw();
-    std::pair<std::size_t, std::size_t> draggedBars() const;
+    // Those under the drag, or else under the keyboard's cursor.
+    std::pair<std::size_t, std::size_t> barsInHand() const;
 
     PlotCanvas* m_canvas;
     QScrollBar* m_scrollBar;
     std::optional<TimeRange> m_marked;
+    std::vector<std::size_t> m_markedRows;
+    std::optional<std::pair<std::size_t, std::size_t>> m_keyed; // from where Shift was pressed
 
     struct Drag {
         QPoint from;

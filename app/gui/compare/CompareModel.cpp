@@ -128,12 +128,24 @@ QString CompareModel::obstacle() const
         if (!side.problem.isEmpty())
             return side.problem;
     }
+    if (pathsOf(BaseSide).empty() && runsOf(CandidateSide).size() > 1)
+        return toQString(countOf(std::ssize(runsOf(CandidateSide)), "run")) +
+               " are recorded. Now change the program and run it again: they will be the base.\nOr choose a "
+               "base above.";
     if (pathsOf(BaseSide).empty())
         return "Choose a base above: another session, a folder of repeated runs, or this session again to "
-               "compare two of its ranges.\nStar a side to make it the base of every later recording.";
+               "compare two of its ranges.\nTo learn whether a change helps, repeat the runs before you make "
+               "it.";
     if (modelOf(CandidateSide) == &m_own && m_own.isRecording())
         return "The comparison follows when the recording has ended.";
     return m_problem;
+}
+
+void CompareModel::cancel()
+{
+    m_job.cancel();
+    m_problem = "Cancelled.";
+    emit stateChanged();
 }
 
 void CompareModel::outdate()

@@ -52,6 +52,10 @@ public:
     bool isCurrent() const { return m_result && !m_isStale && !m_job.isBusy(); }
     // Why there is no result, or nothing if one is on its way.
     QString obstacle() const;
+    // Until something changes, or it is asked to try again.
+    void cancel();
+    bool canTryAgain() const { return !m_problem.isEmpty(); }
+    void tryAgain() { outdate(); }
 
 signals:
     // The models that went are destroyed after this.

@@ -6,10 +6,10 @@
 #include "app/gui/compare/ComparePlots.h"
 #include "app/gui/compare/DifferenceTree.h"
 #include "app/gui/stacks/FlameChart.h"
+#include "app/gui/stacks/FlamePanel.h"
 #include "app/gui/stacks/FlameWidget.h"
 #include "app/gui/views/ExportMenu.h"
 #include "app/gui/views/Panel.h"
-#include "app/gui/views/Views.h"
 #include "app/gui/widgets/Widgets.h"
 
 #include <QCheckBox>
@@ -77,7 +77,6 @@ public:
                                            [this] { return makeFlameChart(m_flame->flame(), scope()); }});
         QToolButton* back = makeFlatButton({}, "‹ Back");
         back->hide();
-        m_kind->addItems({"On CPU", "Waiting", "Zones", "Idleness caused", "Waiting caused"});
         m_inverted->setToolTip("Start from what ran, with its callers below");
         for (QWidget* control : std::initializer_list<QWidget*>{back, m_kind, m_inverted})
             addControl(control);
@@ -114,7 +113,7 @@ private:
     }
 
     FlameWidget* m_flame = new FlameWidget;
-    QComboBox* m_kind = new QComboBox;
+    QComboBox* m_kind = makeCostKindList();
     QCheckBox* m_inverted = new QCheckBox{"Inverted"};
     bool m_isKindChosen = false;
 };
@@ -124,7 +123,7 @@ using Measures = std::vector<std::pair<const char*, const char*>>; // titles and
 QWidget* makePairedBars(CompareModel& model, std::string_view name, const QString& title,
                         Plot (*plot)(const Comparison&, std::string_view), const Measures& measures)
 {
-    auto* choice = new QComboBox;
+    QComboBox* choice = makeDropDown("What the bars measure");
     for (const auto& [label, key] : measures)
         choice->addItem(label, key);
     auto* panel = new PairedPlotPanel{model, name, title, [choice, plot] {
@@ -142,7 +141,7 @@ QWidget* makePairedBars(CompareModel& model, std::string_view name, const QStrin
 
 QWidget* makeDurationsComparison(CompareModel& model)
 {
-    auto* names = new QComboBox;
+    QComboBox* names = makeDropDown("Zone, frame or request");
     names->setObjectName("compare-span");
     names->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     names->setMinimumContentsLength(18);

@@ -43,14 +43,6 @@ QString briefOf(const Row& circumstance)
            values[CandidateSide];
 }
 
-QToolButton* makeIconButton(const char* iconName, const QString& purpose)
-{
-    QToolButton* button = makeFlatButton(icon(iconName, &Theme::mutedText), purpose);
-    button->setToolButtonStyle(Qt::ToolButtonIconOnly);
-    button->setToolTip(purpose);
-    return button;
-}
-
 } // namespace
 
 QWidget* makeCompareView(SessionModel& session)
@@ -124,16 +116,17 @@ void CompareView::hideEvent(QHideEvent*)
 
 QBoxLayout* CompareView::makeHeader()
 {
-    m_swap = makeIconButton("swap", "Swap the sides");
+    m_swap = makeIconButton(icon("swap", &Theme::mutedText), "Swap the sides");
     m_tolerance = new QDoubleSpinBox;
     m_tolerance->setObjectName("tolerance");
+    m_tolerance->setAccessibleName("Tolerance");
     m_tolerance->setRange(0, 100);
     m_tolerance->setDecimals(1);
     m_tolerance->setPrefix("±");
     m_tolerance->setSuffix("%");
     m_tolerance->setKeyboardTracking(false);
     m_tolerance->setToolTip("The tolerance: a smaller change counts as none");
-    m_repeat = makeFlatButton(icon("again"), "Repeat…");
+    m_repeat = makeFlatButton(icon("again"), "Repeat Runs…");
     m_repeat->setToolTip("Record several runs of one side or both");
     m_report = makeFlatButton(icon("save"), "Report");
     m_report->setPopupMode(QToolButton::InstantPopup);
@@ -155,8 +148,8 @@ QBoxLayout* CompareView::makeHeader()
 
 void CompareView::addSideControls(QBoxLayout& row, SideIndex side)
 {
-    auto& [button, star, scope] = m_controls[side] = {new SideButton{side}, makeIconButton("star", {}),
-                                                      makeFlatButton(icon("close"), {})};
+    auto& [button, star, scope] = m_controls[side] = {
+        new SideButton{side}, makeIconButton({}, "Star as Baseline"), makeFlatButton(icon("close"), {})};
     star->setObjectName(QString{SideWords[side]} + "-star");
     scope->setObjectName(QString{SideWords[side]} + "-scope");
     setStyleRole(*scope, "chip");
@@ -184,7 +177,7 @@ QFrame* CompareView::makeVerdictCard()
     m_detail->setObjectName("verdict-detail");
     m_circumstances = makeParagraph({}, "muted");
     m_circumstances->setObjectName("circumstances");
-    m_offer = new QPushButton{"Repeat the Runs…"};
+    m_offer = new QPushButton{"Repeat Runs…"};
     connect(m_offer, &QPushButton::clicked, this, &CompareView::repeatRuns);
 
     QBoxLayout* top = makeRow(nullptr, 14);
@@ -217,14 +210,31 @@ void CompareView::showState()
         m_tolerance->setValue(m_model.tolerance());
 
     m_notice->setText(obstacle.isEmpty() ? "Comparing…" : obstacle);
-    m_notice->setButton(m_repeating ? "Cancel" : "", [this] {
-        m_repeating.reset();
-        showState();
-    });
+    offerNextStep(obstacle.isEmpty());
     m_notice->setVisible(!hasContent);
     m_tabs->setVisible(hasContent);
     m_card->setVisible(hasContent && !m_verdict->text().isEmpty());
     m_card->setEnabled(m_model.isCurrent());
+}
+
+void CompareView::offerNextStep(bool isComparing)
+{
+    if (m_repeating) {
+        m_notice->setButton("Cancel", [this] {
+            m_repeating.reset();
+            showState();
+        });
+    } else if (isComparing) {
+        m_notice->setButton("Cancel", [this] { m_model.cancel(); });
+    } else if (m_model.canTryAgain()) {
+        m_notice->setButton("Try Again", [this] { m_model.tryAgain(); });
+    } else if (m_model.pathsOf(BaseSide).empty() && m_repeat->isEnabled() &&
+               !requestFor(CandidateSide).command.isEmpty()) {
+        m_notice->setButton(m_model.runsOf(CandidateSide).size() > 1 ? "Run Again…" : "Repeat Runs…",
+                            [this] { repeatRuns(); });
+    } else {
+        m_notice->setButton({});
+    }
 }
 
 void CompareView::showSide(SideIndex side)
@@ -262,8 +272,7 @@ void CompareView::showVerdict()
     m_verdict->setStyleSheet(isFlagged ? "color: " + colorOf(headline.verdict, Theme::of(palette())).name()
                                        : QString{});
     m_detail->setText(toQString(headline.detail));
-    m_offer->setVisible(!comparison.hasRepeats() &&
-                        !m_model.modelOf(CandidateSide)->snapshot()->info().command.empty());
+    m_offer->setVisible(!comparison.hasRepeats() && !requestFor(CandidateSide).command.isEmpty());
 
     const std::vector<Row>& rows = comparison.circumstances.rows;
     QStringList briefs;
@@ -291,9 +300,8 @@ RecordRequest CompareView::requestFor(SideIndex side) const
         return m_requests.at(path);
     if (path == m_model.ownPath() && m_session->request() && !m_session->request()->pid)
         return *m_session->request();
-    const SessionInfo& info = m_model.modelOf(side)->snapshot()->info();
-    const auto folder = info.facts.find("directory");
-    return {toQString(info.command), folder == info.facts.end() ? QString{} : toQString(folder->second)};
+    const RecordRequest request = requestLike(*m_model.modelOf(side)->snapshot());
+    return request.pid ? RecordRequest{} : request;
 }
 
 void CompareView::repeatRuns()
@@ -303,14 +311,28 @@ void CompareView::repeatRuns()
     RepeatRequest request{{requestFor(BaseSide), requestFor(CandidateSide)}};
     auto& [base, candidate] = request.sides;
     // The same command would only run the candidate's program again.
-    if (base.command == candidate.command && base.folder == candidate.folder)
+    const bool isSameCommand = base.command == candidate.command && base.folder == candidate.folder;
+    if (isSameCommand)
         base = {};
     // Both are recorded alike, or the recorder's own cost would differ.
     RecordRequest alike = candidate;
     std::tie(alike.command, alike.folder) = std::tie(base.command, base.folder);
     base = std::move(alike);
     request.count = std::max(request.count, int(m_model.runsOf(BaseSide).size()));
-    askHowToRepeat(this, request, [this](const RepeatRequest& accepted) { startRepeating(accepted); });
+    const bool lacksOldBuild = isSameCommand && m_model.runsOf(BaseSide).size() == 1 && !areOfOneBuild();
+    askHowToRepeat(
+        this, request,
+        lacksOldBuild ? "The base has one run, of a build that has since been replaced. For a verdict, build "
+                        "the old code under another name, and give that command as the base."
+                      : "",
+        [this](const RepeatRequest& accepted) { startRepeating(accepted); });
+}
+
+bool CompareView::areOfOneBuild() const
+{
+    const auto buildOfSide = [this](SideIndex side) { return buildOf(*m_model.runsOf(side).front().data); };
+    return !m_model.runsOf(BaseSide).empty() && !m_model.runsOf(CandidateSide).empty() &&
+           buildOfSide(BaseSide) == buildOfSide(CandidateSide);
 }
 
 void CompareView::startRepeating(const RepeatRequest& request)
@@ -327,6 +349,11 @@ void CompareView::startRepeating(const RepeatRequest& request)
         showState();
         if (!problem.isEmpty())
             return showError(this, "Cannot Record", problem);
+        // As with single runs, Run Again compares with what came before.
+        const bool lacksBetterBase =
+            m_model.pathsOf(BaseSide).empty() || (m_model.runsOf(BaseSide).size() == 1 && areOfOneBuild());
+        if (folders[BaseSide].empty() && m_model.runsOf(CandidateSide).size() > 1 && lacksBetterBase)
+            m_model.choose(BaseSide, SidePaths{m_model.pathsOf(CandidateSide)});
         for (const SideIndex side : {BaseSide, CandidateSide}) {
             if (folders[side].empty())
                 continue;

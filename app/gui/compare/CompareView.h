@@ -53,9 +53,11 @@ private:
     void addSideControls(QBoxLayout& row, SideIndex side);
     QFrame* makeVerdictCard();
     void showState();
+    void offerNextStep(bool isComparing);
     void showSide(SideIndex side);
     void showVerdict();
     RecordRequest requestFor(SideIndex side) const;
+    bool areOfOneBuild() const;
     void startRepeating(const RepeatRequest& request);
 
     CompareModel m_model;

@@ -14,9 +14,10 @@ std::int64_t gainIn(Cost cost)
 }
 
 // From -1 for the largest loss to 1 for the largest gain.
+// Blue for time saved, since pale red and pale green look alike to many.
 QColor colorOfGain(const Theme& theme, double share)
 {
-    return mix(theme.grid, share > 0 ? theme.late : theme.running, 0.62 * std::min(std::abs(share), 1.0));
+    return mix(theme.grid, share > 0 ? theme.late : theme.accent, 0.62 * std::min(std::abs(share), 1.0));
 }
 
 } // namespace

@@ -4,7 +4,6 @@
 #include "app/gui/compare/RunDots.h"
 #include "app/gui/views/ExportMenu.h"
 #include "app/gui/views/FittedTableView.h"
-#include "app/gui/views/Views.h"
 #include "app/gui/widgets/Appearance.h"
 #include "app/gui/widgets/Dialogs.h"
 #include "app/gui/widgets/Widgets.h"
@@ -113,12 +112,12 @@ private:
     Job<Comparison> m_breakdown;
     QString m_chosenTitle; // of the figure whose runs show
 
-    QComboBox* m_tables = new QComboBox;
-    QComboBox* m_measures = new QComboBox;
+    QComboBox* m_tables = makeDropDown("Table");
+    QComboBox* m_measures = makeDropDown("Figure");
     QLineEdit* m_filter = makeField("difference-search", "Find a name");
     FittedTableView* m_view = new FittedTableView{m_figures};
     Notice* m_notice = new Notice;
-    QLabel* m_footnote = new ElidedLabel{"muted"};
+    Footnote* m_footnote = new Footnote;
     QLabel* m_dotsTitle = new ElidedLabel{"heading"};
     QLabel* m_explanation = makeParagraph({}, "muted");
     RunDotsWidget* m_dots = new RunDotsWidget;
@@ -147,6 +146,7 @@ QFrame* DifferencesView::makeTableCard()
         box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
         box->setMaxVisibleItems(24);
     }
+    m_view->setAccessibleName("Differences");
     m_filter->setClearButtonEnabled(true);
     m_filter->setMaximumWidth(190);
     QBoxLayout* column = makeCard(*card);
@@ -261,17 +261,14 @@ void DifferencesView::showFigures()
     for (int row = std::min(m_figures.rowCount(), 1000) - 1; row > 0; --row)
         current = toLine(m_figures.figureAt(row).title()) == chosen ? row : current;
 
-    QStringList notes;
-    for (const std::string& note : !m_source ? std::vector<std::string>{}
-                                   : table   ? table->notes
-                                             : notesOf(*m_source))
-        notes.append(toLine(note));
+    const std::vector<std::string> notes = !m_source ? std::vector<std::string>{}
+                                           : table   ? table->notes
+                                                     : notesOf(*m_source);
     const bool isEmpty = m_figures.rowCount() == 0;
-    m_notice->setText(!m_source ? "Comparing…" : hadAny ? "No name holds that text." : notes.join('\n'));
+    m_notice->setText(!m_source ? "Comparing…" : hadAny ? "No name holds that text." : toLines(notes, '\n'));
     m_notice->setVisible(isEmpty);
     m_view->setVisible(!isEmpty);
-    m_footnote->setText(notes.join(' '));
-    m_footnote->setVisible(!isEmpty && !notes.isEmpty());
+    m_footnote->setText(isEmpty ? QString{} : toLines(notes, ' '));
     m_view->fitColumns();
     m_view->selectionModel()->setCurrentIndex(
         m_figures.index(current, int(m_figures.table().columnOf("base"))),

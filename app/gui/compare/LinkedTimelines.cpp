@@ -7,7 +7,6 @@
 #include "app/gui/timeline/Legend.h"
 #include "app/gui/timeline/TimelineChart.h"
 #include "app/gui/views/ExportMenu.h"
-#include "app/gui/views/Views.h"
 #include "app/gui/widgets/Widgets.h"
 
 #include <QBoxLayout>
@@ -36,7 +35,7 @@ TimeRange shifted(TimeRange range, Nanos by)
 LinkedTimelines::LinkedTimelines(CompareModel& model)
     : m_model{model},
       m_column{makeColumn(this, 2)},
-      m_anchor{new QComboBox},
+      m_anchor{makeDropDown("Align at")},
       m_hint{new ElidedLabel{"muted"}},
       m_scrollsTogether{new QCheckBox{"Scroll together"}},
       m_sideBySide{new QCheckBox{"Side by side"}}
@@ -149,7 +148,8 @@ QWidget* LinkedTimelines::makeSide(SideIndex side)
     });
 
     // It stands in the corner that the axis leaves free.
-    auto* runs = new QComboBox{canvas};
+    QComboBox* runs = makeDropDown("The run to show");
+    runs->setParent(canvas);
     const std::span<const RunOfSide> all = m_model.runsOf(side);
     for (std::size_t run = 0; run < all.size(); ++run) {
         runs->addItem(SideTitles[side] + (all.size() > 1 ? QString{", run %1"}.arg(run + 1) : ""));

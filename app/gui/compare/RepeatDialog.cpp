@@ -13,7 +13,7 @@
 
 namespace dwell {
 
-void askHowToRepeat(QWidget* parent, const RepeatRequest& proposed,
+void askHowToRepeat(QWidget* parent, const RepeatRequest& proposed, const QString& warning,
                     std::function<void(const RepeatRequest&)> accepted)
 {
     auto* dialog = new QDialog{parent};
@@ -23,16 +23,20 @@ void askHowToRepeat(QWidget* parent, const RepeatRequest& proposed,
     auto* form = new QFormLayout{dialog};
     form->addRow(
         makeParagraph("A verdict needs several runs of each side. Two commands take turns, so that a drift "
-                      "of the machine falls on both. If you rebuild a program in place, repeat it first and "
-                      "star those runs as the baseline.",
+                      "of the machine falls on both. If you rebuild a program in place, repeat it before the "
+                      "change and again after it.",
                       "muted"));
+    if (!warning.isEmpty())
+        form->addRow(makeParagraph(warning, "warning"));
 
     BySide<QLineEdit*> commands{};
     BySide<QLineEdit*> folders{};
     for (const SideIndex side : {BaseSide, CandidateSide}) {
         const QByteArray word = SideWords[side];
-        commands[side] = makeField(word + "-command", "Leave empty to keep the " + word + " as it is");
-        folders[side] = makeField(word + "-folder", "The folder that Dwell was started in");
+        commands[side] = makeField(word + "-command", "Leave empty to keep the " + word + " as it is",
+                                   "Command of the " + word);
+        folders[side] =
+            makeField(word + "-folder", "The folder that Dwell was started in", "Folder of the " + word);
         commands[side]->setText(proposed.sides[side].command);
         commands[side]->setCursorPosition(0);
         commands[side]->setFont(fixedFont());

@@ -8,7 +8,7 @@ namespace dwell {
 
 // Shows both commands, since a session may come from anyone, and lets the user change them or leave the base
 // as it is. It does not wait.
-void askHowToRepeat(QWidget* parent, const RepeatRequest& proposed,
+void askHowToRepeat(QWidget* parent, const RepeatRequest& proposed, const QString& warning,
                     std::function<void(const RepeatRequest&)> accepted);
 
 } // namespace dwell

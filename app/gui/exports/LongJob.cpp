@@ -33,6 +33,10 @@ void startLongJob(QWidget& parent, const LongJob& job)
             dialog->show();
     });
     timer->start(200);
+    if (job.isModal) {
+        dialog->setWindowModality(Qt::WindowModal);
+        dialog->show();
+    }
 
     const auto close = [dialog, timer] {
         timer->stop();

@@ -17,6 +17,7 @@ struct LongJob {
     QString failure; // the title of an error
     // Runs on another thread, and must own all that it uses. What it returns runs on this one.
     std::function<std::function<void()>(std::stop_token, Progress)> work;
+    bool isModal = false; // for work on a file that the window must not touch meanwhile
 };
 
 // With a progress bar and Cancel, beside the window. It ends with `parent`.

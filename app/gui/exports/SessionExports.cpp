@@ -5,11 +5,8 @@
 #include "app/gui/widgets/Dialogs.h"
 #include "storage/export/events/SessionExport.h"
 
-#include <QCoreApplication>
 #include <QFileInfo>
 #include <QMenu>
-#include <QMessageBox>
-#include <QStatusTipEvent>
 
 namespace dwell {
 namespace {
@@ -18,18 +15,9 @@ void reportExport(QWidget& owner, const std::string& path, const ExportOutcome& 
 {
     const QString done =
         "Exported " + toLine(path) + " (" + toQString(formatBytes(double(outcome.byteCount))) + ")";
-    QStatusTipEvent tip{done};
-    QCoreApplication::sendEvent(&owner, &tip);
-    if (outcome.notes.empty())
-        return;
-    QString text = done + ".\n";
-    for (const std::string& note : outcome.notes)
-        text += '\n' + toLine(note);
-    auto* box = new QMessageBox{QMessageBox::NoIcon, "Export", {}, QMessageBox::Ok, &owner};
-    box->setAttribute(Qt::WA_DeleteOnClose);
-    box->setTextFormat(Qt::PlainText);
-    box->setText(text);
-    box->open();
+    announce(owner, done);
+    if (!outcome.notes.empty())
+        showNote(&owner, "Export", done + ".\n\n" + toLines(outcome.notes, '\n'));
 }
 
 void startExport(QWidget& owner, const SnapshotPtr& data, const ExportPlan& plan)

@@ -36,6 +36,7 @@ void editDomains(SessionModel& session, QWidget* parent)
     dialog->setWindowTitle("Frequency Domains");
     auto* lists = new QPlainTextEdit;
     lists->setObjectName("domains");
+    lists->setAccessibleName("The CPUs of each domain");
     lists->setTabChangesFocus(true);
     for (const CpuList& cpus : domainsOf(session.snapshot()->info()).domains)
         lists->appendPlainText(toQString(formatCpuRanges(cpus)));

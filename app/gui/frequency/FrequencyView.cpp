@@ -86,7 +86,7 @@ private:
 
     SessionModel& m_session;
     Notice* m_absence = new Notice;
-    QComboBox* m_choice = new QComboBox;
+    QComboBox* m_choice = makeDropDown("Which CPUs to show");
     std::vector<Choice> m_choices;
     QLabel* m_setting = new ElidedLabel{"muted"};
     QLabel* m_synthetic = makeLabel(
@@ -140,9 +140,8 @@ FrequencyView::FrequencyView(SessionModel& session) : m_session{session}
 void FrequencyView::addOption(PlotPanel* panel, const char* name, const QStringList& entries,
                               void (*set)(PlotOptions&, int))
 {
-    auto* list = new QComboBox;
+    QComboBox* list = makeDropDown(entries.join(" / "), entries);
     list->setObjectName(name);
-    list->addItems(entries);
     panel->addControl(list);
     connect(list, &QComboBox::currentIndexChanged, panel, [panel, set](int index) {
         PlotOptions options = panel->options();

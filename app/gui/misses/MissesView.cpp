@@ -30,7 +30,7 @@ public:
         QBoxLayout* column = makeCard(*m_frame);
         column->addWidget(makeScrolling(m_card));
         m_card->setBackgroundRole(QPalette::Base);
-        QTabWidget* lower = makeTabs({{"Late Spans", misses}, {"Late Against On Time", makeContrast()}});
+        QTabWidget* lower = makeTabs({{"Late spans", misses}, {"Late against on time", makeContrast()}});
         // One empty panel says enough. Until the user points at a row, the card has the worst of the first
         // cause.
         connect(causes, &Panel::answered, this, [this, causes, lower] {

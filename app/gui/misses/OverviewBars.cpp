@@ -29,6 +29,13 @@ void OverviewBars::setTrend(SpanTrend trend)
     update();
 }
 
+void OverviewBars::setPlace(std::optional<TimeRange> inView, std::optional<Nanos> current)
+{
+    m_inView = inView;
+    m_current = current;
+    update();
+}
+
 double OverviewBars::xOf(Nanos time) const
 {
     return width() *
@@ -119,6 +126,28 @@ void OverviewBars::paintEvent(QPaintEvent*)
         painter.setPen(theme.accent);
         painter.setBrush(veil);
         painter.drawRect(area);
+    }
+    painter.resetTransform();
+    paintPlace(painter, theme);
+}
+
+void OverviewBars::paintPlace(QPainter& painter, const Theme& theme) const
+{
+    painter.setPen(theme.text);
+    painter.setBrush(Qt::NoBrush);
+    if (m_inView && !m_inView->contains(m_trend.range)) {
+        const double spare = std::max(Reach + 2 - (xOf(m_inView->end) - xOf(m_inView->begin)), 0.0) / 2;
+        const int left = std::max(qFloor(xOf(m_inView->begin) - spare), 0);
+        const int right = std::min(qCeil(xOf(m_inView->end) + spare), width() - 1);
+        painter.drawRect(left, 0, right - left, height() - 1);
+    }
+    if (m_current) {
+        const double x = xOf(*m_current);
+        painter.setRenderHint(QPainter::Antialiasing);
+        painter.setPen(theme.background);
+        painter.setBrush(theme.text);
+        painter.drawPolygon(
+            QPolygonF{{{x, height() - 9.0}, {x - 6, double(height())}, {x + 6, double(height())}}});
     }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/gui/base/SessionModel.h"
+#include "app/gui/base/Theme.h"
 #include "core/operators/spans/SpanTrend.h"
 
 #include <QWidget>
@@ -17,6 +18,8 @@ public:
 
     const SpanTrend& trend() const { return m_trend; }
     void setTrend(SpanTrend trend);
+    // What the timeline has in view, and the span whose details it shows.
+    void setPlace(std::optional<TimeRange> inView, std::optional<Nanos> current);
     double xOf(Nanos time) const;
 
 protected:
@@ -27,6 +30,7 @@ protected:
     void mouseReleaseEvent(QMouseEvent* event) override;
 
 private:
+    void paintPlace(QPainter& painter, const Theme& theme) const;
     Nanos timeAt(double x) const;
     // A late one attracts the pointer from a little further.
     const SpanTrend::Column* columnAt(double x) const;
@@ -34,6 +38,8 @@ private:
 
     SessionModel& m_session;
     SpanTrend m_trend;
+    std::optional<TimeRange> m_inView;
+    std::optional<Nanos> m_current;
     std::optional<std::pair<double, double>> m_drag;
 };
 

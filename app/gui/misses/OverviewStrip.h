@@ -2,9 +2,7 @@
 
 #include "app/gui/base/Job.h"
 #include "app/gui/misses/OverviewBars.h"
-
-#include <QElapsedTimer>
-#include <QTimer>
+#include "app/gui/views/Pace.h"
 
 class QLabel;
 class QLineEdit;
@@ -18,6 +16,11 @@ class OverviewStrip : public QWidget {
 
 public:
     explicit OverviewStrip(SessionModel& session);
+
+    OverviewBars& bars() const { return *m_bars; }
+
+signals:
+    void deadlineTyped(const dwell::NamedDeadline& deadline);
 
 protected:
     void showEvent(QShowEvent* event) override;
@@ -35,6 +38,8 @@ private:
     void refresh();
     void present();
     void takeDeadline();
+    void offerNames();
+    void follow(NameId name);
 
     SessionModel& m_session;
     QWidget* m_content;
@@ -42,10 +47,12 @@ private:
     QLabel* m_count;
     QLineEdit* m_deadline;
     OverviewBars* m_bars;
+    std::optional<NameId> m_followed; // while the selection names none
     std::optional<Question> m_asked;
     Job<SpanTrend> m_job;
-    QElapsedTimer m_sinceAsked;
-    QTimer m_rest;
+    Job<std::vector<std::pair<NameId, QString>>> m_namesJob;
+    // It is always in view, so it rests longer than a view does.
+    Pace m_pace{9, [this] { refresh(); }};
 };
 
 } // namespace dwell

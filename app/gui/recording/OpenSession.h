@@ -29,6 +29,12 @@ public:
     QString title() const;
     // Set if this window started the recording.
     const std::optional<RecordRequest>& request() const { return m_request; }
+    // What Run Again is to do from now on, and what the program printed. Only once it has opened.
+    void amend(std::optional<RecordRequest> request, QString output)
+    {
+        m_request = std::move(request);
+        m_output = std::move(output);
+    }
     // Set if this window imported it.
     const std::string& tracePath() const { return m_tracePath; }
     // Null unless it is being imported.

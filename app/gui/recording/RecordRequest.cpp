@@ -1,9 +1,12 @@
 #include "app/gui/recording/RecordRequest.h"
 
+#include "app/gui/base/Strings.h"
 #include "app/gui/recording/SessionFiles.h"
 #include "collectors/recorder/Placement.h"
 #include "core/base/Error.h"
 #include "core/base/Units.h"
+#include "core/lanes/Snapshot.h"
+#include "core/model/Parts.h"
 #include "storage/retention/Retention.h"
 
 #include <QDir>
@@ -104,6 +107,19 @@ void addLaunch(std::vector<std::string>& arguments, const RecordRequest& request
 }
 
 } // namespace
+
+RecordRequest requestLike(const Snapshot& data)
+{
+    const SessionInfo& info = data.info();
+    if (isMerged(info))
+        return {};
+    RecordRequest request{.command = toQString(info.command), .pid = info.attachedPid};
+    if (const auto folder = info.facts.find("directory"); folder != info.facts.end())
+        request.folder = toQString(folder->second);
+    if (request.pid && !data.catalog().processes.empty())
+        request.command = toLine(data.catalog().processes.front().name);
+    return request;
+}
 
 Remote remoteOf(const RecordRequest& request)
 {

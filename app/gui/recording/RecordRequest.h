@@ -28,7 +28,14 @@ struct RecordRequest {
     QString remoteDwell;
     QString sysroot;
     bool wantsMoreDetail = false;
+
+    QString view; // the title of the one to open on
 };
+
+class Snapshot;
+
+// What would record the like of a session, to show before it is run. Empty for a merged one.
+RecordRequest requestLike(const Snapshot& data);
 
 Remote remoteOf(const RecordRequest& request);
 

@@ -13,25 +13,8 @@ struct ReportSubject {
     ComparedPtr compared;
 };
 
-// Asks where to, and does the work on another thread.
-class ReportWriter : public QObject {
-    Q_OBJECT
-
-public:
-    explicit ReportWriter(QWidget& window);
-
-    void writeDocument(const ReportSubject& subject, const QString& suffix);
-    void writeTables(const ReportSubject& subject);
-
-signals:
-    // For the status bar.
-    void message(const QString& text);
-
-private:
-    using Ending = std::function<void()>; // runs on the window's thread
-    void start(const std::string& path, Job<Ending>::Work work);
-
-    QWidget& m_window;
-};
+// These ask where to, and do the work on another thread.
+void askToWriteReport(QWidget& window, const ReportSubject& subject, const QString& suffix);
+void askToWriteTables(QWidget& window, const ReportSubject& subject);
 
 } // namespace dwell

@@ -2,7 +2,7 @@
 
 #include "app/gui/base/Strings.h"
 #include "app/gui/views/ExportMenu.h"
-#include "app/gui/widgets/Appearance.h"
+#include "app/gui/views/FittedTableView.h"
 #include "core/analyses/Scope.h"
 #include "storage/sql/SqlQuery.h"
 
@@ -44,23 +44,8 @@ QVariant SqlResultModel::data(const QModelIndex& index, int role) const
 }
 
 SqlResultPanel::SqlResultPanel(SessionModel& session)
-    : Panel{session, "sql", "Result"}, m_view{new QTableView}
+    : Panel{session, "sql", "Result"}, m_view{new FittedTableView{m_model}}
 {
-    setStyleRole(*m_view, "plain");
-    m_view->setModel(&m_model);
-    m_view->setShowGrid(false);
-    m_view->setWordWrap(false);
-    m_view->setAlternatingRowColors(true);
-    m_view->setTabKeyNavigation(false);
-    m_view->setSelectionBehavior(QTableView::SelectRows);
-    m_view->setHorizontalScrollMode(QTableView::ScrollPerPixel);
-    m_view->verticalHeader()->hide();
-    m_view->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 8);
-    QHeaderView* header = m_view->horizontalHeader();
-    header->setHighlightSections(false);
-    header->setResizeContentsPrecision(100);
-    header->setSortIndicator(-1, Qt::DescendingOrder);
-    m_view->setSortingEnabled(true);
     setContent(m_view, new ExportMenu{*this, "Query", [this] { return m_model.sortedTable(); }});
     connect(m_view, &QTableView::activated, this,
             [this](const QModelIndex& index) { showOnTimeline(index.row()); });
@@ -96,19 +81,13 @@ Panel::Work SqlResultPanel::work()
 
 void SqlResultPanel::present(Table table, const QString& scope)
 {
-    constexpr int Padding = 24;
-    QStringList notes;
-    for (const std::string& note : table.notes)
-        notes.append(toLine(note));
     setHeading({}, scope);
-    setFootnote(notes.join(' '));
+    setFootnote(toLines(table.notes, ' '));
     m_model.setTable(std::move(table));
     if (m_model.rowCount() == 0)
         return showEmpty("The query gives no rows.");
     showContent();
-    m_view->resizeColumnsToContents();
-    for (int column = 0; column < m_model.columnCount(); ++column)
-        m_view->setColumnWidth(column, std::min(m_view->columnWidth(column) + Padding, width() / 2));
+    m_view->fitColumns();
 }
 
 void SqlResultPanel::showOnTimeline(int row)

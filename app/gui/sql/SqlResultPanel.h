@@ -3,9 +3,9 @@
 #include "app/gui/views/Panel.h"
 #include "app/gui/views/TableModel.h"
 
-class QTableView;
-
 namespace dwell {
+
+class FittedTableView;
 
 // Shows values in full, and reads no meaning into the names of columns.
 class SqlResultModel : public TableModel {
@@ -27,7 +27,7 @@ private:
 
     std::string m_query;
     SqlResultModel m_model;
-    QTableView* m_view;
+    FittedTableView* m_view;
 };
 
 } // namespace dwell

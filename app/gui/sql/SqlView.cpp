@@ -39,6 +39,7 @@ public:
     explicit SqlEditor(SqlResultPanel& result) : m_result{result}
     {
         setObjectName("query");
+        setAccessibleName("Query");
         setFont(fixedFont());
         setTabChangesFocus(true);
     }
@@ -94,6 +95,7 @@ QWidget* makeSchemaCard(SqlEditor& editor)
 {
     auto* tree = new QTreeWidget;
     tree->setObjectName("schema");
+    tree->setAccessibleName("Tables");
     tree->setHeaderHidden(true);
     tree->setExpandsOnDoubleClick(false);
     setStyleRole(*tree, "plain");

@@ -13,11 +13,17 @@
 
 namespace dwell {
 
+QComboBox* makeCostKindList()
+{
+    return makeDropDown("What the widths measure",
+                        {"CPU time", "Waiting", "Zones", "Idleness caused", "Waiting caused"});
+}
+
 FlamePanel::FlamePanel(ProfileSource& source)
     : Panel{source.session(), "flame", "Flame graph"},
       m_source{source},
       m_flame{new FlameWidget},
-      m_kind{new QComboBox},
+      m_kind{makeCostKindList()},
       m_inverted{new QCheckBox{"Inverted"}},
       m_byThread{new QCheckBox{"By thread"}},
       m_inFull{new QCheckBox{"In full"}},
@@ -50,8 +56,6 @@ void FlamePanel::addControls()
     connect(m_flame, &FlameWidget::zoomChanged, back,
             [this, back] { back->setVisible(m_flame->flame().zoom != BranchId::Root); });
 
-    m_kind->addItems({"On CPU", "Waiting", "Zones", "Idleness caused", "Waiting caused"});
-    m_kind->setToolTip("What the widths measure");
     m_inverted->setToolTip("Start from what ran, with its callers below");
     m_inFull->setToolTip("Show template arguments, and the frames with which every thread starts");
     m_search->setClearButtonEnabled(true);
@@ -99,15 +103,12 @@ Panel::Work FlamePanel::work()
 void FlamePanel::present(std::shared_ptr<ProfileTree> tree, const QString& scope)
 {
     const Profile& profile = *tree->profile;
-    QStringList notes;
-    for (const std::string& note : profile.notes)
-        notes.append(toLine(note));
     m_hasCosts = !profile.isEmpty();
     const bool hasSamples = m_hasCosts && profile.kind == CostKind::Cpu;
     setHeading(tree->title(),
                scope + (hasSamples ? toQString(", " + countOf(profile.measured.samples, "sample")) : ""));
-    setFootnote(m_hasCosts ? notes.join(' ') : QString{});
-    m_hasCosts ? showContent() : showEmpty(notes.join('\n'));
+    setFootnote(m_hasCosts ? toLines(profile.notes, ' ') : QString{});
+    m_hasCosts ? showContent() : showEmpty(toLines(profile.notes, '\n'));
     m_flame->setTree(std::move(tree));
     search();
 }

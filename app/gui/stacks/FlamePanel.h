@@ -39,4 +39,7 @@ private:
     bool m_hasCosts = false;
 };
 
+// In the order of CostKind.
+QComboBox* makeCostKindList();
+
 } // namespace dwell

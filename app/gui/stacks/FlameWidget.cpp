@@ -1,9 +1,11 @@
 #include "app/gui/stacks/FlameWidget.h"
 
 #include "app/gui/base/Strings.h"
+#include "app/gui/widgets/History.h"
 
 #include <QKeyEvent>
 #include <QPainter>
+#include <QPointer>
 #include <QScrollBar>
 #include <QToolTip>
 
@@ -55,6 +57,8 @@ std::vector<Label> FlameWidget::zoomPath() const
 
 void FlameWidget::zoomTo(BranchId id)
 {
+    if (id != m_flame.zoom)
+        rememberZoom();
     if (id == BranchId::Root)
         m_zooms.resize(1);
     else if (id != m_flame.zoom)
@@ -67,8 +71,20 @@ void FlameWidget::zoomTo(BranchId id)
         bar->setValue(top - 2 * m_look.line);
 }
 
+void FlameWidget::rememberZoom()
+{
+    History::record(*this, [self = QPointer{this}, zooms = m_zooms]() mutable {
+        if (!self)
+            return;
+        std::swap(self->m_zooms, zooms);
+        self->layOut();
+    });
+}
+
 void FlameWidget::zoomBack()
 {
+    if (m_zooms.size() > 1)
+        rememberZoom();
     m_zooms.resize(std::max<std::size_t>(m_zooms.size() - 1, 1));
     layOut();
 }
@@ -252,8 +268,8 @@ void FlameWidget::mouseMoveEvent(QMouseEvent* event)
 void FlameWidget::mousePressEvent(QMouseEvent* event)
 {
     const FlameBox* box = boxUnder(event->position());
-    if (event->button() == Qt::BackButton)
-        zoomBack();
+    if (event->button() & (Qt::BackButton | Qt::ForwardButton))
+        event->ignore();
     else if (event->button() == Qt::LeftButton && m_flame.tree)
         choose(box && box->narrowCount == 0 ? box->id : BranchId::Root);
 }
@@ -275,8 +291,7 @@ void FlameWidget::keyPressEvent(QKeyEvent* event)
         return QAbstractScrollArea::keyPressEvent(event);
     if (key == Qt::Key_Return || key == Qt::Key_Enter) {
         zoomTo(m_current);
-    } else if (key == Qt::Key_Backspace ||
-               (key == Qt::Key_Left && event->modifiers().testFlag(Qt::AltModifier))) {
+    } else if (key == Qt::Key_Backspace) {
         zoomBack();
     } else if (key == Qt::Key_Home || (key == Qt::Key_Escape && m_flame.zoom != BranchId::Root)) {
         zoomTo(BranchId::Root);

@@ -52,6 +52,7 @@ private:
     QRect deviceRectOf(BranchId id) const;
     std::optional<BranchId> neighbour(int key) const;
     void choose(BranchId id);
+    void rememberZoom();
     void updateLook();
     void layOut();
     void repaintImage();

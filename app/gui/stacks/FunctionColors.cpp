@@ -8,7 +8,9 @@ QColor codeColor(const Theme& theme, CodeKind kind, std::string_view name)
     const auto hueFrom = [&](int first, int last) { return first + any.hslHue() * (last - first) / 360; };
     switch (kind) {
     case CodeKind::Named:
-        return QColor::fromHsl(hueFrom(22, 124), theme.isDark ? 96 : 150, any.lightness()).toRgb();
+        return QColor::fromHsl(hueFrom(22, 124), theme.isDark ? 96 : 150,
+                               std::min(any.lightness(), theme.isDark ? 73 : 255))
+            .toRgb();
     case CodeKind::Kernel:
         return QColor::fromHsl(hueFrom(190, 240), any.hslSaturation(), any.lightness()).toRgb();
     case CodeKind::Unnamed: break;

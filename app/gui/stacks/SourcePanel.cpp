@@ -10,6 +10,7 @@
 #include "core/model/FunctionNames.h"
 
 #include <QBoxLayout>
+#include <QDir>
 #include <QGuiApplication>
 #include <QHeaderView>
 #include <QScrollBar>
@@ -45,7 +46,14 @@ void addLines(Listing& listing, const Snapshot& data, const QStringList& folders
     if (!hottest)
         return;
     const std::string file = hottest->text("file");
-    const std::optional<SourceFile> source = findSource(toQString(file), folders);
+    const QString named = toQString(file);
+    std::optional<SourceFile> source = findSource(named, folders);
+    // A program that was built with relative paths is often run from the same folder.
+    if (const auto folder = data.info().facts.find("directory");
+        !source && folder != data.info().facts.end() && QDir::isRelativePath(named)) {
+        if ((source = findSource(toQString(folder->second) + '/' + named, {})))
+            source->path = QDir::cleanPath(named);
+    }
     const Nanos recorded = data.info().wallClockStart;
     listing.scope += " in " + (source ? source->path : toQString(file));
     if (!source)
@@ -149,6 +157,7 @@ public:
     explicit SourcePanel(ProfileSource& source) : Panel{source.session(), "lines", "Source"}, m_source{source}
     {
         m_view->setFrameShape(QFrame::NoFrame);
+        m_view->setAccessibleName("Source");
         m_view->setModel(&m_model);
         m_view->setShowGrid(false);
         m_view->setWordWrap(false);
@@ -215,6 +224,13 @@ private:
         qsizetype longest = 0;
         for (const Listing::Line& line : listing.lines)
             longest = std::max(longest, line.text.size());
+        // The source needs the room.
+        m_view->setColumnWidth(ListingModel::Number, fontMetrics().horizontalAdvance("00000") + 6);
+        m_view->setColumnWidth(ListingModel::Share, fontMetrics().horizontalAdvance("100.0%") + 10);
+        m_view->setColumnHidden(ListingModel::Self, !bestRow(listing.costs, [](const RowView& row) {
+                                    return row.number("total_samples") - row.number("self_samples") +
+                                           row.number("total_ns") - row.number("self_ns");
+                                }));
         m_view->setColumnWidth(ListingModel::Text,
                                QFontMetrics{fixedFont()}.horizontalAdvance(QString{longest + 3, '0'}));
         showContent();

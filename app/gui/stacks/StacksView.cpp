@@ -31,10 +31,10 @@ QWidget* makeStacksView(SessionModel& session)
     QTabWidget* lists = makeTabs({{"Functions", makeFunctionsPanel(*source)},
                                   {"Top-down", makeTreePanel(*source, false)},
                                   {"Bottom-up", makeTreePanel(*source, true)}});
-    QTabWidget* details = makeTabs({{"Callers", makeCallersPanel(*source)},
-                                    {"Callees", makeCalleesPanel(*source)},
-                                    {"Source", makeSourcePanel(*source)}});
-    QSplitter* lower = split(Qt::Horizontal, lists, details, 54);
+    QTabWidget* details = makeTabs({{"Source", makeSourcePanel(*source)},
+                                    {"Callers", makeCallersPanel(*source)},
+                                    {"Callees", makeCalleesPanel(*source)}});
+    QSplitter* lower = split(Qt::Horizontal, lists, details, 45);
 
     QToolButton* locate = makeFlatButton(icon("search"), "Locate Debug Files…");
     locate->setToolTip("Some of this code lacks names or source lines");
@@ -54,7 +54,7 @@ QWidget* makeStacksView(SessionModel& session)
     });
     QBoxLayout* column = makeColumn(view);
     column->setContentsMargins(8, 8, 8, 8);
-    column->addWidget(split(Qt::Vertical, flame, lower, 57));
+    column->addWidget(split(Qt::Vertical, flame, lower, 48));
     return view;
 }
 

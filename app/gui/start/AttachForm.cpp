@@ -74,7 +74,7 @@ std::optional<int> rankOf(const QModelIndex& name, const QString& query)
 
 AttachForm::AttachForm()
     : RecordForm{"Attach", "dwell record --follow --pid PID"},
-      m_search{makeField("processSearch", "Name, PID, user or command")},
+      m_search{makeField("processSearch", "Name, PID, user or command", "Find a process")},
       m_processes{new QStandardItemModel{this}},
       m_matches{new QSortFilterProxyModel{this}},
       m_tree{new QTreeView},
@@ -96,6 +96,7 @@ AttachForm::AttachForm()
     m_matches->setSortRole(SortRole);
 
     setStyleRole(*m_tree, "plain");
+    m_tree->setAccessibleName("Processes");
     m_tree->setModel(m_matches);
     m_tree->setUniformRowHeights(true);
     m_tree->setIndentation(12);
@@ -114,7 +115,6 @@ AttachForm::AttachForm()
     auto* bottom = new QFormLayout;
     bottom->setSpacing(8);
     addSharedFields(*bottom);
-    machine().addTo(*bottom);
     QBoxLayout* fields = makeColumn();
     fields->addLayout(top);
     fields->addWidget(m_tree, 1);

@@ -2,17 +2,17 @@
 
 #include "app/gui/widgets/Widgets.h"
 
+#include <QBoxLayout>
 #include <QCheckBox>
-#include <QFormLayout>
 #include <QLineEdit>
 
 namespace dwell {
 
 MachineFields::MachineFields(QObject* parent)
     : QObject{parent},
-      m_host{makeField("host", "this one, or user@board")},
-      m_remoteDwell{makeField("remoteDwell", "dwell, or its path")},
-      m_sysroot{makeField("sysroot", "none, or a local folder")},
+      m_host{makeField("host", "this one, or user@board", "Machine")},
+      m_remoteDwell{makeField("remoteDwell", "dwell, or its path", "Dwell there")},
+      m_sysroot{makeField("sysroot", "none, or a local folder", "Sysroot")},
       m_moreDetail{new QCheckBox{"Record with more detail"}}
 {
     m_host->setToolTip(
@@ -31,7 +31,7 @@ MachineFields::MachineFields(QObject* parent)
     connect(m_moreDetail, &QCheckBox::toggled, this, &MachineFields::changed);
 }
 
-void MachineFields::addTo(QFormLayout& fields)
+QWidget* MachineFields::makeFields()
 {
     auto* there = new QWidget;
     QBoxLayout* remoteRow = makeRow(there);
@@ -46,18 +46,19 @@ void MachineFields::addTo(QFormLayout& fields)
     localRow->addWidget(m_moreDetail, 1);
 
     m_host->setFixedWidth(m_host->fontMetrics().averageCharWidth() * 30);
-    QBoxLayout* row = makeRow();
+    auto* fields = new QWidget;
+    fields->setFocusProxy(m_host);
+    QBoxLayout* row = makeRow(fields);
     row->addWidget(m_host);
     row->addWidget(here, 1);
     row->addWidget(there, 1);
-    auto* label = new QLabel{"&Machine"};
-    label->setBuddy(m_host);
-    fields.addRow(label, row);
+
     there->hide();
     connect(m_host, &QLineEdit::textChanged, this, [here, there](const QString& host) {
         here->setVisible(host.trimmed().isEmpty());
         there->setVisible(here->isHidden());
     });
+    return fields;
 }
 
 RecordRequest MachineFields::addedTo(RecordRequest request) const

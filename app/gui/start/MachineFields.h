@@ -5,8 +5,8 @@
 #include <QObject>
 
 class QCheckBox;
-class QFormLayout;
 class QLineEdit;
+class QWidget;
 
 namespace dwell {
 
@@ -17,8 +17,8 @@ class MachineFields : public QObject {
 public:
     explicit MachineFields(QObject* parent);
 
-    // Once; the form then owns the fields.
-    void addTo(QFormLayout& fields);
+    // Once; the result owns them.
+    QWidget* makeFields();
     RecordRequest addedTo(RecordRequest request) const;
     void fill(const RecordRequest& request);
 

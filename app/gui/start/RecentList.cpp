@@ -82,6 +82,7 @@ RecentList::RecentList()
 {
     setStyleRole(*m_list, "plain");
     m_list->setObjectName("recent");
+    m_list->setAccessibleName("Recent sessions");
     m_list->setHeaderLabels({"Name", "", "Recorded", "Build", "Duration", "p99", "Misses", "Size"});
     m_list->setRootIsDecorated(false);
     m_list->setUniformRowHeights(true);

@@ -2,6 +2,7 @@
 
 #include "app/gui/base/Strings.h"
 #include "app/gui/start/MachineFields.h"
+#include "app/gui/start/Presets.h"
 #include "app/gui/widgets/Appearance.h"
 #include "app/gui/widgets/Dialogs.h"
 #include "app/gui/widgets/Widgets.h"
@@ -16,6 +17,7 @@
 #include <QLineEdit>
 #include <QPushButton>
 #include <QSettings>
+#include <QToolButton>
 
 namespace dwell {
 namespace {
@@ -29,20 +31,30 @@ constexpr std::pair<const char*, QString RecordRequest::*> RememberedFields[] = 
     {"launch/keep", &RecordRequest::keep},
     {"launch/stacks", &RecordRequest::stacks},
     {"launch/mostSize", &RecordRequest::mostSize},
+    {"launch/view", &RecordRequest::view},
     {"launch/host", &RecordRequest::host},
     {"launch/remoteDwell", &RecordRequest::remoteDwell},
     {"launch/sysroot", &RecordRequest::sysroot}};
+
+QString presentFolder()
+{
+    const QString folder = QDir::currentPath();
+    const QString home = QDir::homePath();
+    return (folder + '/').startsWith(home + '/') ? '~' + folder.mid(home.size()) : folder;
+}
 
 } // namespace
 
 RecordForm::RecordForm(const QString& buttonLabel, const QString& emptyCommandLine)
     : m_emptyCommandLine{emptyCommandLine},
       m_column{makeColumn(this, 10)},
-      m_duration{makeField("duration", "no limit, or like 10s")},
-      m_stacks{new QComboBox},
-      m_deadlines{makeField("deadlines", "like slot=1ms")},
-      m_keep{makeField("keep", "all, or like 5m")},
-      m_mostSize{makeField("mostSize", "none, or like 2G")},
+      m_presets{new PresetButtons},
+      m_fold{makeFlatButton(icon("right"), "Details")},
+      m_duration{makeField("duration", "no limit, or like 10s", "Stop after")},
+      m_stacks{makeDropDown("Call stacks")},
+      m_deadlines{makeField("deadlines", "like slot=1ms; they can also be set afterwards", "Deadlines")},
+      m_keep{makeField("keep", "all, or like 5m", "Keep the last")},
+      m_mostSize{makeField("mostSize", "none, or like 2G", "Size limit")},
       m_machine{new MachineFields{this}},
       m_problem{makeParagraph({}, "warning")},
       m_commandLine{new CodeBox},
@@ -51,7 +63,10 @@ RecordForm::RecordForm(const QString& buttonLabel, const QString& emptyCommandLi
     m_problem->setObjectName("problem");
     m_commandLine->setObjectName("commandLine");
     m_commandLine->setToolTip("The same recording from a terminal, on a board or in CI");
-    m_duration->setMaximumWidth(fontMetrics().averageCharWidth() * 26);
+    m_fold->setObjectName("details");
+    m_fold->setCheckable(true);
+    m_fold->setToolTip("Limits, call stacks, another machine and more detail");
+    setStyleRole(*m_fold, "link");
     m_stacks->setObjectName("stacks");
     m_stacks->setToolTip("How often to take the call stack of a running thread. Without perf events, at most "
                          "once a scheduler tick");
@@ -79,20 +94,21 @@ RecordForm::RecordForm(const QString& buttonLabel, const QString& emptyCommandLi
     connect(m_stacks, &QComboBox::currentIndexChanged, this, &RecordForm::updateCommandLine);
     connect(m_machine, &MachineFields::changed, this, &RecordForm::updateCommandLine);
     connect(m_machine, &MachineFields::changed, this, &RecordForm::clearProblem);
+    connect(m_fold, &QToolButton::toggled, this, &RecordForm::showFold);
+    connect(m_presets, &PresetButtons::changed, this, [this] {
+        setStacks(m_presets->chosen().stacks);
+        showFold();
+    });
     connect(m_button, &QPushButton::clicked, this, &RecordForm::submit);
 }
 
-QBoxLayout* RecordForm::makeOptionsRow()
+void RecordForm::showFold()
 {
-    QLabel* label = makeLabel("Call stacks");
-    label->setBuddy(m_stacks);
-    QBoxLayout* row = makeRow();
-    row->addWidget(m_duration, 1);
-    row->addSpacing(12);
-    row->addWidget(label);
-    row->addWidget(m_stacks);
-    row->addStretch();
-    return row;
+    m_fold->setIcon(icon(m_fold->isChecked() ? "down" : "right", &Theme::accent));
+    for (QWidget* row : m_foldedRows)
+        m_fields->setRowVisible(row, m_fold->isChecked());
+    m_fields->setRowVisible(m_deadlines,
+                            m_presets->chosen().asksForDeadlines || !m_deadlines->text().isEmpty());
 }
 
 QString RecordForm::stacks() const
@@ -109,26 +125,33 @@ void RecordForm::setStacks(const QString& option)
 void RecordForm::setFields(QLayout* fields)
 {
     m_column->insertLayout(0, fields, 1);
+    followLayoutWithTab(*this);
+    showFold();
 
     updateCommandLine();
 }
 
 void RecordForm::addSharedFields(QFormLayout& fields)
 {
-    QBoxLayout* limits = makeRow();
-    limits->addWidget(m_deadlines, 2);
-    for (const auto& [title, field] : {std::pair{"Keep the last", m_keep}, {"Size limit", m_mostSize}}) {
-        limits->addSpacing(8);
-        limits->addWidget(makeLabel(title));
-        limits->addWidget(field, 1);
+    auto* limits = new QWidget;
+    limits->setFocusProxy(m_duration);
+    QBoxLayout* row = makeRow(limits);
+    row->addWidget(m_duration, 5);
+    for (QLineEdit* field : {m_keep, m_mostSize}) {
+        row->addSpacing(8);
+        row->addWidget(makeLabel(field->accessibleName()));
+        row->addWidget(field, 4);
     }
-    const auto addRow = [&](const char* title, QWidget* first, QLayout* row) {
-        auto* label = new QLabel{title};
-        label->setBuddy(first);
-        fields.addRow(label, row);
-    };
-    addRow("&Stop after", m_duration, makeOptionsRow());
-    addRow("&Deadlines", m_deadlines, limits);
+    m_stacks->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
+    m_foldedRows = {limits, m_stacks, m_machine->makeFields()};
+
+    m_fields = &fields;
+    fields.addRow("Question", m_presets);
+    fields.addRow("&Deadlines", m_deadlines);
+    fields.addRow(m_fold);
+    fields.addRow("&Stop after", m_foldedRows[0]);
+    fields.addRow("Call stacks", m_foldedRows[1]);
+    fields.addRow("&Machine", m_foldedRows[2]);
 }
 
 RecordRequest RecordForm::sharedFields() const
@@ -137,17 +160,23 @@ RecordRequest RecordForm::sharedFields() const
                                .stacks = stacks(),
                                .deadlines = m_deadlines->text(),
                                .keep = m_keep->text(),
-                               .mostSize = m_mostSize->text()});
+                               .mostSize = m_mostSize->text(),
+                               .view = m_presets->chosen().view});
 }
 
 void RecordForm::fillSharedFields(const RecordRequest& request)
 {
+    m_presets->chooseByView(request.view);
     m_deadlines->setText(request.deadlines);
     m_duration->setText(request.duration);
     setStacks(request.stacks);
     m_keep->setText(request.keep);
     m_mostSize->setText(request.mostSize);
     m_machine->fill(request);
+    // Nothing that is set stays out of sight.
+    m_fold->setChecked(!(request.duration + request.keep + request.mostSize + request.host).isEmpty() ||
+                       request.wantsMoreDetail || stacks() != m_presets->chosen().stacks);
+    showFold();
 }
 
 void RecordForm::watch(QLineEdit& field)
@@ -200,9 +229,9 @@ void RecordForm::showProblem(const QString& message)
 
 LaunchForm::LaunchForm()
     : RecordForm{"Record", "dwell record --follow -- COMMAND"},
-      m_command{makeField("command", "A command line, as you would type it at a shell")},
-      m_folder{makeField("folder", QDir::currentPath())},
-      m_environment{makeField("environment", "NAME=VALUE NAME='another value'")}
+      m_command{makeField("command", "A command line, as you would type it at a shell", "Command")},
+      m_folder{makeField("folder", presentFolder(), "Folder")},
+      m_environment{makeField("environment", "NAME=VALUE NAME='another value'", "Environment")}
 {
     QAction* browse = m_folder->addAction(icon("open", &Theme::mutedText), QLineEdit::TrailingPosition);
     browse->setToolTip("Choose a folder");
@@ -217,12 +246,11 @@ LaunchForm::LaunchForm()
     fields->addRow("F&older", m_folder);
     fields->addRow("E&nvironment", m_environment);
     addSharedFields(*fields);
-    machine().addTo(*fields);
     connect(&machine(), &MachineFields::accepted, this, &LaunchForm::submit);
     connect(&machine(), &MachineFields::changed, this, [this, browse] {
         const bool isHere = remoteOf(sharedFields()).host.empty();
         browse->setVisible(isHere);
-        m_folder->setPlaceholderText(isHere ? QDir::currentPath() : "The home folder there");
+        m_folder->setPlaceholderText(isHere ? presentFolder() : "The home folder there");
     });
     setFields(fields);
     setFocusProxy(m_command);

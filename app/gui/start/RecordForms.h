@@ -10,14 +10,16 @@ class QFormLayout;
 class QLabel;
 class QLineEdit;
 class QPushButton;
+class QToolButton;
 
 namespace dwell {
 
 class CodeBox;
 class MachineFields;
+class PresetButtons;
 
-// The part that Launch and Attach share: limits, call stacks, deadlines, the equivalent command line, and the
-// button.
+// The part that Launch and Attach share: the preset, the details behind a fold, the equivalent command line,
+// and the button.
 class RecordForm : public QWidget {
     Q_OBJECT
 
@@ -44,13 +46,16 @@ protected:
     MachineFields& machine() const { return *m_machine; }
 
 private:
-    // The duration's field and, beside it, the choice of call stacks.
-    QBoxLayout* makeOptionsRow();
+    void showFold();
     QString stacks() const;
     void setStacks(const QString& option);
 
     QString m_emptyCommandLine;
     QBoxLayout* m_column;
+    QFormLayout* m_fields = nullptr;
+    PresetButtons* m_presets;
+    QToolButton* m_fold;
+    std::vector<QWidget*> m_foldedRows;
     QLineEdit* m_duration;
     QComboBox* m_stacks;
     QLineEdit* m_deadlines;

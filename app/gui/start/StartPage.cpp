@@ -3,90 +3,18 @@
 #include "app/gui/base/Strings.h"
 #include "app/gui/compare/SideButton.h"
 #include "app/gui/start/AttachForm.h"
+#include "app/gui/start/ReadinessList.h"
 #include "app/gui/start/RecentList.h"
-#include "app/gui/widgets/Appearance.h"
-#include "app/gui/widgets/Dialogs.h"
 #include "app/gui/widgets/Widgets.h"
-#include "collectors/recorder/Readiness.h"
 #include "core/base/Installation.h"
 #include "core/base/Text.h"
-#include "core/model/Keys.h"
 
 #include <QBoxLayout>
-#include <QPainter>
 #include <QPushButton>
 #include <QTabBar>
 
 namespace dwell {
 namespace {
-
-class StatusIcon : public QWidget {
-public:
-    explicit StatusIcon(Availability availability)
-        : m_icon{icon(toQString(keyOf(availability)),
-                      availability == Availability::Available ? &Theme::running
-                      : availability == Availability::Limited ? &Theme::runnable
-                                                              : &Theme::mutedText)}
-    {
-        setFixedSize(16, 16);
-    }
-
-protected:
-    void paintEvent(QPaintEvent*) override
-    {
-        QPainter painter{this};
-        m_icon.paint(&painter, rect());
-    }
-
-private:
-    QIcon m_icon;
-};
-
-// Checks again whenever it comes into view, since the user may have applied a fix.
-class ReadinessList : public QFrame {
-public:
-    ReadinessList() : m_column{makeCard(*this)}
-    {
-        setObjectName("readiness");
-        m_column->addWidget(makeLabel("What Dwell can record here", "heading"));
-        m_column->addStretch();
-    }
-
-protected:
-    void showEvent(QShowEvent*) override
-    {
-        m_job.restart([](std::stop_token) { return checkSources(); },
-                      [this](const std::vector<SourceStatus>& sources) { showSources(sources); });
-    }
-
-private:
-    void showSources(const std::vector<SourceStatus>& sources)
-    {
-        delete std::exchange(m_rows, new QWidget);
-        QBoxLayout* rows = makeColumn(m_rows, 10);
-        rows->addSpacing(2);
-        for (const SourceStatus& source : sources) {
-            QBoxLayout* title = makeRow();
-            title->addWidget(new StatusIcon{source.availability});
-            title->addWidget(makeLabel(toLine(source.name)), 1);
-            title->addWidget(makeLabel(toQString(keyOf(source.availability)), "muted"));
-            QBoxLayout* details = makeColumn(nullptr, 4);
-            details->setContentsMargins(24, 0, 0, 0);
-            details->addWidget(makeParagraph(toSentence(toLine(source.detail)), "muted"));
-            if (!source.remedy.empty())
-                details->addWidget(new CodeBox{toQString(source.remedy)});
-            QBoxLayout* row = makeColumn(nullptr, 2);
-            row->addLayout(title);
-            row->addLayout(details);
-            rows->addLayout(row);
-        }
-        m_column->insertWidget(1, m_rows);
-    }
-
-    QBoxLayout* m_column;
-    QWidget* m_rows = nullptr;
-    Job<std::vector<SourceStatus>> m_job;
-};
 
 QWidget* makeOffer(const QString& title, const QString& text, QPushButton* button)
 {
@@ -110,6 +38,7 @@ StartPage::StartPage()
     formColumn->setSpacing(0);
     formColumn->addWidget(m_tabs);
     m_tabs->setExpanding(false);
+    m_tabs->setAccessibleName("What to record");
     m_tabs->addTab("Launch a program");
     m_tabs->addTab("Attach to a process");
     for (RecordForm* each : std::array<RecordForm*, 2>{m_launch, m_attach}) {
@@ -140,9 +69,9 @@ StartPage::StartPage()
                   "Or drop it on this window: .dwell, trace.dat, systrace, Perfetto, perf and more.", open));
     side->addWidget(makeCompareOffer());
     side->addWidget(makeOffer("Try the example",
-                              "Three seconds of a radio's slot loop, with zones, frames, plots and messages.",
+                              "Three seconds of a radio's slot loop, with a few missed deadlines to explain.",
                               example));
-    side->addWidget(new ReadinessList, 1);
+    side->addWidget(makeReadinessList(), 1);
 
     auto* content = new QWidget;
     QBoxLayout* columns = makeRow(content, 12);

@@ -3,10 +3,12 @@
 #include "app/gui/base/Strings.h"
 #include "app/gui/timeline/DetailsDrawer.h"
 #include "app/gui/timeline/SampleRow.h"
+#include "app/gui/widgets/History.h"
 #include "core/base/Error.h"
 
 #include <QHelpEvent>
 #include <QPainter>
+#include <QPointer>
 #include <QScrollBar>
 #include <QToolTip>
 
@@ -35,7 +37,7 @@ Canvas::Canvas(SessionModel& session, QWidget* parent)
     connect(&session, &SessionModel::snapshotChanged, this, &Canvas::takeSnapshot);
     connect(&session, &SessionModel::selectionChanged, this, &Canvas::takeSelection);
     connect(&m_pickJob, &JobBase::failed, this, &Canvas::failed);
-    connect(horizontalScrollBar(), &QScrollBar::sliderPressed, this, [this] { m_navigator.remember(); });
+    connect(horizontalScrollBar(), &QScrollBar::sliderPressed, this, [this] { remember(); });
     connect(horizontalScrollBar(), &QScrollBar::valueChanged, this, [this](int value) {
         const TimeRange bounds = m_navigator.bounds();
         const Nanos begin = value == horizontalScrollBar()->maximum()
@@ -112,8 +114,20 @@ void Canvas::navigate(const std::function<void(Navigator&)>& move)
 
 void Canvas::jump(const std::function<void(Navigator&)>& move)
 {
-    m_navigator.remember();
+    const TimeRange before = m_navigator.view();
     navigate(move);
+    if (m_navigator.view() != before)
+        remember(before);
+}
+
+void Canvas::remember(TimeRange view)
+{
+    History::record(*this, [self = QPointer{this}, view, scroll = verticalScrollBar()->value()]() mutable {
+        if (!self)
+            return;
+        self->navigate([&](Navigator& navigator) { navigator.show(std::exchange(view, navigator.view())); });
+        self->verticalScrollBar()->setValue(std::exchange(scroll, self->verticalScrollBar()->value()));
+    });
 }
 
 void Canvas::setFolds(Folds folds)

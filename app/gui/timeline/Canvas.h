@@ -34,6 +34,8 @@ public:
     void navigate(const std::function<void(Navigator&)>& move);
     // A move that going back undoes.
     void jump(const std::function<void(Navigator&)>& move);
+    // Going back returns to here. Call it before a move that is made in many small steps.
+    void remember() { remember(m_navigator.view()); }
 
     const Folds& folds() const { return m_folds; }
     void setFolds(Folds folds);
@@ -85,6 +87,7 @@ private:
         std::shared_ptr<const SampleRuns> samples;
     };
 
+    void remember(TimeRange view);
     QSize deviceSize() const;
     void takeSnapshot();
     void takeSelection();

@@ -3,9 +3,9 @@
 #include "app/gui/base/Strings.h"
 #include "app/gui/timeline/Pins.h"
 #include "app/gui/timeline/SampleRow.h"
+#include "app/gui/widgets/Dialogs.h"
 
 #include <QApplication>
-#include <QInputDialog>
 #include <QKeyEvent>
 #include <QMenu>
 #include <QScrollBar>
@@ -119,6 +119,10 @@ bool Controls::eventFilter(QObject* watched, QEvent* event)
         default: return false;
         }
     }
+    // The side buttons are the page's, which goes back and forward.
+    if (event->isSinglePointEvent() &&
+        (static_cast<QSinglePointEvent*>(event)->button() & (Qt::BackButton | Qt::ForwardButton)))
+        return false;
     switch (event->type()) {
     case QEvent::MouseButtonPress: press(*static_cast<QMouseEvent*>(event)); return true;
     case QEvent::MouseMove: move(*static_cast<QMouseEvent*>(event)); return true;
@@ -138,8 +142,6 @@ void Controls::press(const QMouseEvent& event)
 {
     m_canvas.setFocus(Qt::MouseFocusReason);
     m_pointer = event.position();
-    if (event.button() == Qt::BackButton)
-        m_canvas.navigate(&Navigator::goBack);
     if (m_drag && event.buttons().testFlag(m_drag->button) && m_drag->button != event.button())
         return;
     const bool isLeft = event.button() == Qt::LeftButton;
@@ -167,7 +169,7 @@ void Controls::move(const QMouseEvent& event)
     if (!m_drag->hasMoved && moved.manhattanLength() < 4)
         return;
     if (!std::exchange(m_drag->hasMoved, true) && m_drag->kind == Drag::Pan) {
-        m_canvas.jump([](Navigator&) {});
+        m_canvas.remember();
         m_canvas.viewport()->setCursor(Qt::ClosedHandCursor);
     }
     m_canvas.setHovered({});
@@ -315,7 +317,6 @@ void Controls::openMenu(QPoint position)
     menu->addSeparator();
     add("Fit the selection\tF", [this] { fit(); });
     add("Whole recording\tHome", [this] { m_canvas.jump(&Navigator::showAll); });
-    add("Previous view\tAlt+Left", [this] { m_canvas.navigate(&Navigator::goBack); });
     menu->addSeparator();
     add("Fold all", [this] { m_canvas.setFolds({.others = true}); });
     add("Unfold all", [this] { m_canvas.setFolds({.others = false}); });
@@ -331,10 +332,6 @@ void Controls::openMenu(QPoint position)
 bool Controls::pressKey(const QKeyEvent& event)
 {
     const Qt::KeyboardModifiers modifiers = event.modifiers() & ~(Qt::ShiftModifier | Qt::KeypadModifier);
-    if (modifiers == Qt::AltModifier && event.key() == Qt::Key_Left) {
-        m_canvas.navigate(&Navigator::goBack);
-        return true;
-    }
     if (modifiers != Qt::NoModifier)
         return false;
     const std::optional<Motion> motion = motionOf(event);
@@ -358,7 +355,7 @@ bool Controls::runCommand(const QKeyEvent& event)
     case Qt::Key_Period: step(Direction::Forward); break;
     case Qt::Key_1: placeMarker(0, pointerTime()); break;
     case Qt::Key_2: placeMarker(1, pointerTime()); break;
-    case Qt::Key_M: editNote(pointerTime()); break;
+    case Qt::Key_M: editNote(); break;
     case Qt::Key_Home: m_canvas.jump(&Navigator::showAll); break;
     case Qt::Key_End: m_canvas.jump(&Navigator::followEnd); break;
     default: return false;
@@ -426,9 +423,8 @@ void Controls::moveSmoothly(const std::function<void(Navigator&)>& move)
 {
     QToolTip::hideText();
     if (!m_sinceMove.isValid() || m_sinceMove.hasExpired(700))
-        m_canvas.jump(move);
-    else
-        m_canvas.navigate(move);
+        m_canvas.remember();
+    m_canvas.navigate(move);
     m_sinceMove.start();
 }
 
@@ -473,19 +469,12 @@ void Controls::editNote(Nanos time)
     const bool exists = near != notes.end() && near->first <= time + reach;
     time = exists ? near->first : time;
 
-    auto* dialog = new QInputDialog{&m_canvas};
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setWindowTitle("Note");
-    dialog->setLabelText("At " +
-                         toQString(formatInstant(time - m_session.snapshot()->range().begin, reach / 8 + 1)) +
-                         (exists ? ". Leave it empty to remove it." : ""));
-    dialog->setTextValue(exists ? toQString(near->second) : QString{});
-    dialog->resize(440, dialog->sizeHint().height());
-    connect(dialog, &QInputDialog::textValueSelected, this, [this, time](const QString& text) {
-        m_session.edit(
-            [time, note = text.trimmed().toStdString()](SessionInfo& info) { setNote(info, time, note); });
-    });
-    dialog->open();
+    const QString place = toQString(formatInstant(time - m_session.snapshot()->range().begin, reach / 8 + 1));
+    askForText(&m_canvas, "Note", "At " + place + (exists ? ". Leave it empty to remove it." : ""),
+               exists ? toQString(near->second) : QString{}, [this, time](const QString& text) {
+                   m_session.edit(
+                       [time, note = text.toStdString()](SessionInfo& info) { setNote(info, time, note); });
+               });
 }
 
 void Controls::addPinning(QMenu& menu, QPoint position)

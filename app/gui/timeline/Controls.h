@@ -23,6 +23,8 @@ public:
     void fit();
     void step(Direction direction);
     void goToParent();
+    // At the pointer, or else in the middle of the view.
+    void editNote() { editNote(pointerTime()); }
     void selectKind(const Hit& hit);
     void selectTime(const Hit& hit);
 

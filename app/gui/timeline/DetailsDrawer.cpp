@@ -3,6 +3,7 @@
 #include "app/gui/base/Strings.h"
 #include "app/gui/misses/MissCard.h"
 #include "app/gui/timeline/Controls.h"
+#include "app/gui/widgets/Widgets.h"
 #include "core/operators/spans/SpanStatistics.h"
 
 #include <QBoxLayout>
@@ -174,11 +175,8 @@ void DetailsDrawer::showFacts()
 QWidget* addButton(QBoxLayout& layout, const QString& text, const QString& tip,
                    const std::function<void()>& run)
 {
-    auto* button = new QToolButton;
-    button->setText(text);
+    QToolButton* button = makeFlatButton({}, text);
     button->setToolTip(tip);
-    button->setAutoRaise(true);
-    button->setFocusPolicy(Qt::TabFocus);
     QObject::connect(button, &QToolButton::clicked, button, run);
     layout.addWidget(button, 0, Qt::AlignTop);
     return button;

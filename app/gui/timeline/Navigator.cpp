@@ -75,22 +75,4 @@ void Navigator::follow(Follow what)
     m_follow = what;
 }
 
-void Navigator::remember()
-{
-    if (m_history.empty() || m_history.back() != m_view)
-        m_history.push_back(m_view);
-    if (m_history.size() > 200)
-        m_history.pop_front();
-}
-
-void Navigator::goBack()
-{
-    while (!m_history.empty() && m_history.back() == m_view)
-        m_history.pop_back();
-    if (m_history.empty())
-        return;
-    show(m_history.back());
-    m_history.pop_back();
-}
-
 } // namespace dwell::timeline

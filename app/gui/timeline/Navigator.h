@@ -2,11 +2,9 @@
 
 #include "core/base/Time.h"
 
-#include <deque>
-
 namespace dwell::timeline {
 
-// Which part of a session is in view, and which parts were before. The view never leaves the session.
+// Which part of a session is in view. The view never leaves the session.
 class Navigator {
 public:
     static constexpr Nanos ShortestView = 100;
@@ -30,10 +28,6 @@ public:
     void showAll();
     void followEnd();
 
-    // Call before a move that goBack should undo.
-    void remember();
-    void goBack();
-
 private:
     enum class Follow { Nothing, End, All };
 
@@ -42,7 +36,6 @@ private:
     TimeRange m_bounds{0, ShortestView};
     TimeRange m_view = m_bounds;
     Follow m_follow = Follow::End;
-    std::deque<TimeRange> m_history;
 };
 
 } // namespace dwell::timeline

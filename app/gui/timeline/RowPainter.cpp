@@ -267,7 +267,7 @@ private:
         const std::string note =
             box.kind == Box::Unfinished ? "unfinished" : formatDuration(double(box.longest));
         if (m_surface.canLabelNow(note, room.width()) && m_surface.widthOf(note) <= room.width())
-            m_surface.text(room, note, {mix(color, inksOf(box.name, isDimmed).body, isDimmed ? 0 : 0.3)});
+            m_surface.text(room, note, {color});
     }
 
     void paintMessages()

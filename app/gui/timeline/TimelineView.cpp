@@ -6,103 +6,24 @@
 #include "app/gui/timeline/Legend.h"
 #include "app/gui/timeline/SampleRow.h"
 #include "app/gui/timeline/TimelineChart.h"
+#include "app/gui/widgets/Chooser.h"
 #include "core/model/Imports.h"
 #include "core/operators/spans/LateSpans.h"
 
-#include <QAbstractItemView>
 #include <QAction>
 #include <QBoxLayout>
-#include <QCompleter>
-#include <QKeyEvent>
 #include <QLabel>
-#include <QLineEdit>
 #include <QMenu>
 
 namespace dwell {
 
 using namespace timeline;
 
-namespace {
-
-// Asks for a track by name, over the corner of the canvas, and goes away.
-class TrackFinder : public QLineEdit {
-public:
-    TrackFinder(Canvas& canvas, const Snapshot& snapshot) : QLineEdit{&canvas}, m_canvas{canvas}
-    {
-        for (const Section& section : rowsOf(snapshot, {.others = false}, 1).sections) {
-            m_sections.push_back(section.id);
-            m_names.push_back(toLine(fullNameOf(snapshot, section.id)));
-        }
-        auto* names = new QCompleter{m_names, this};
-        names->setCaseSensitivity(Qt::CaseInsensitive);
-        names->setFilterMode(Qt::MatchContains);
-        names->setMaxVisibleItems(14);
-        setCompleter(names);
-        setPlaceholderText("Find a thread, process or plot");
-        connect(names, qOverload<const QString&>(&QCompleter::activated), this, &TrackFinder::choose);
-        setGeometry(2, 1, std::min(420, canvas.viewport()->width() - 4), sizeHint().height());
-        show();
-        setFocus();
-    }
-
-protected:
-    void keyPressEvent(QKeyEvent* event) override
-    {
-        const bool isListing =
-            completer()->popup()->isVisible() && completer()->popup()->currentIndex().isValid();
-        if (event->key() == Qt::Key_Escape)
-            dismiss();
-        else if ((event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter) && !isListing)
-            choose(text());
-        else
-            QLineEdit::keyPressEvent(event);
-        // Keys that the field has no use for must not move the timeline behind it.
-        if (!completer()->popup()->isVisible())
-            event->accept();
-    }
-
-    void focusOutEvent(QFocusEvent* event) override
-    {
-        QLineEdit::focusOutEvent(event);
-        if (event->reason() != Qt::PopupFocusReason)
-            deleteLater();
-    }
-
-private:
-    void choose(const QString& text)
-    {
-        auto found = std::ranges::find(m_names, text);
-        if (found == m_names.end())
-            found = std::ranges::find_if(
-                m_names, [&](const QString& name) { return name.contains(text, Qt::CaseInsensitive); });
-        if (found == m_names.end())
-            return;
-        const SectionId section = m_sections[std::size_t(found - m_names.begin())];
-        m_canvas.reveal(section);
-        m_canvas.setHovered(Hit{.section = section});
-        dismiss();
-    }
-
-    void dismiss()
-    {
-        completer()->popup()->hide();
-        m_canvas.setFocus();
-        hide();
-        deleteLater();
-    }
-
-    Canvas& m_canvas;
-    std::vector<SectionId> m_sections;
-    QStringList m_names;
-};
-
-} // namespace
-
 TimelineView::TimelineView(SessionModel& session, QWidget* parent)
     : QWidget{parent}, m_session{session}, m_canvas{new Canvas{session, this}}, m_notice{new QLabel{this}}
 {
-    auto* controls = new Controls{*m_canvas, session};
-    m_drawer = new DetailsDrawer{*m_canvas, *controls, session, this};
+    m_controls = new Controls{*m_canvas, session};
+    m_drawer = new DetailsDrawer{*m_canvas, *m_controls, session, this};
     m_notice->setTextFormat(Qt::RichText);
     m_notice->setTextInteractionFlags(Qt::TextSelectableByMouse);
     m_notice->setWordWrap(true);
@@ -117,11 +38,8 @@ TimelineView::TimelineView(SessionModel& session, QWidget* parent)
     layout->addLayout(makeFooter());
     layout->addWidget(m_drawer);
 
-    QAction* findTrack = m_canvas->addAction("Find a track…", QKeySequence{"Ctrl+P"});
-    connect(findTrack, &QAction::triggered, this,
-            [this] { new TrackFinder{*m_canvas, *m_session.snapshot()}; });
-    connect(controls, &Controls::menuOpening, this, [this, findTrack](QMenu* menu) {
-        menu->addAction(findTrack);
+    connect(m_controls, &Controls::menuOpening, this, [this](QMenu* menu) {
+        menu->addAction("Find a track…\tCtrl+P", this, &TimelineView::findTrack);
         menu->addSeparator();
         menu->addActions(actions());
     });
@@ -144,7 +62,7 @@ TimelineView::TimelineView(SessionModel& session, QWidget* parent)
 TimelineView::~TimelineView()
 {
     // A widget still gets events while it is being destroyed.
-    delete m_canvas->findChild<Controls*>();
+    delete m_controls;
 }
 
 QLayout* TimelineView::makeFooter()
@@ -211,6 +129,21 @@ void TimelineView::search(const QString& text)
     Selection selection = m_session.selection();
     selection.zone.reset();
     m_session.select(selection);
+}
+
+void TimelineView::findTrack()
+{
+    const Snapshot& snapshot = *m_session.snapshot();
+    std::vector<ChooserEntry> tracks;
+    for (const Section& section : rowsOf(snapshot, {.others = false}, 1).sections) {
+        const auto show = [this, id = section.id] {
+            emit m_session.timelineRequested();
+            m_canvas->reveal(id);
+            m_canvas->setHovered(Hit{.section = id});
+        };
+        tracks.push_back({toLine(fullNameOf(snapshot, section.id)), {}, show});
+    }
+    offerChoice(*this, "Find a thread, process or plot", std::move(tracks));
 }
 
 void TimelineView::findNext()

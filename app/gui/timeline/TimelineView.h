@@ -12,6 +12,7 @@ namespace dwell {
 
 namespace timeline {
 class Canvas;
+class Controls;
 class DetailsDrawer;
 } // namespace timeline
 
@@ -24,6 +25,9 @@ public:
     explicit TimelineView(SessionModel& session, QWidget* parent = nullptr);
     ~TimelineView() override;
 
+    timeline::Canvas& canvas() const { return *m_canvas; }
+    timeline::Controls& controls() const { return *m_controls; }
+
     // The visible range and rows.
     std::unique_ptr<Chart> chart() const;
 
@@ -34,6 +38,8 @@ public slots:
     // Selects the spans with the best matching name and marks one. The same text again goes to the next,
     // and an empty text drops the name from the selection.
     void search(const QString& text);
+    // Asks for one by name.
+    void findTrack();
     void findNext();
     void findPrevious();
     // Comes to the front at the next late span, or with no deadline the next outlier.
@@ -60,6 +66,7 @@ private:
 
     SessionModel& m_session;
     timeline::Canvas* m_canvas;
+    timeline::Controls* m_controls = nullptr;
     timeline::DetailsDrawer* m_drawer = nullptr;
     QLabel* m_notice;
     Job<Found> m_seekJob;

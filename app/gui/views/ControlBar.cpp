@@ -21,7 +21,7 @@ ControlBar::ControlBar(SessionModel& session)
       m_switch{new QPushButton},
       m_sampling{new QSpinBox},
       m_samplingLabel{makeLabel("Queues keep 1 call in", "muted")},
-      m_period{new QComboBox}
+      m_period{makeDropDown("Period")}
 {
     auto* reset = new QPushButton{"Reset Totals"};
     reset->setObjectName("reset");
@@ -29,6 +29,7 @@ ControlBar::ControlBar(SessionModel& session)
     m_switch->setObjectName("switch");
     m_period->setObjectName("period");
     m_sampling->setObjectName("sampling");
+    m_sampling->setAccessibleName(m_samplingLabel->text());
     m_sampling->setRange(1, 100'000);
     m_sampling->setKeyboardTracking(false);
     for (const Nanos period :

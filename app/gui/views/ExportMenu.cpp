@@ -8,7 +8,6 @@
 
 #include <QClipboard>
 #include <QGuiApplication>
-#include <QStatusTipEvent>
 
 namespace dwell {
 
@@ -26,7 +25,7 @@ ExportMenu::ExportMenu(QWidget& owner, const QString& subject, std::function<std
     addAction("Copy as Image", this, [this, chart = std::move(chart)] {
         attempt([&] {
             QGuiApplication::clipboard()->setImage(renderChart(*chart()));
-            announce("Copied the chart");
+            announce(*parentWidget(), "Copied the chart");
         });
     });
 }
@@ -39,7 +38,7 @@ ExportMenu::ExportMenu(QWidget& owner, const QString& subject, std::function<Tab
     });
     addAction("Copy as Text", this, [this, table = std::move(table)] {
         QGuiApplication::clipboard()->setText(toQString(toText(table())));
-        announce("Copied the table");
+        announce(*parentWidget(), "Copied the table");
     });
 }
 
@@ -49,7 +48,7 @@ void ExportMenu::save(const QString& suffix, std::function<void(const std::strin
                    [this, write = std::move(write)](const std::string& path) {
                        attempt([&] {
                            write(path);
-                           announce("Exported " + toLine(path));
+                           announce(*parentWidget(), "Exported " + toLine(path));
                        });
                    });
 }
@@ -61,12 +60,6 @@ void ExportMenu::attempt(const std::function<void()>& work)
     } catch (const std::exception& error) {
         showError(parentWidget(), "Cannot Export", toLine(error.what()));
     }
-}
-
-void ExportMenu::announce(const QString& message)
-{
-    QStatusTipEvent tip{message};
-    QCoreApplication::sendEvent(parentWidget(), &tip);
 }
 
 } // namespace dwell

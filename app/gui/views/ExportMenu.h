@@ -20,7 +20,6 @@ private:
 
     void save(const QString& suffix, std::function<void(const std::string& path)> write);
     void attempt(const std::function<void()>& work);
-    void announce(const QString& message);
 };
 
 } // namespace dwell

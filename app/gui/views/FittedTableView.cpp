@@ -5,8 +5,26 @@
 #include <QGuiApplication>
 #include <QHeaderView>
 #include <QScopedValueRollback>
+#include <QStyledItemDelegate>
 
 namespace dwell {
+
+namespace {
+
+// A name keeps both its ends, and a sentence its beginning.
+class ShorteningDelegate : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+protected:
+    void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override
+    {
+        QStyledItemDelegate::initStyleOption(option, index);
+        option->textElideMode = option->text.trimmed().count(' ') > 2 ? Qt::ElideRight : Qt::ElideMiddle;
+    }
+};
+
+} // namespace
 
 FittedTableView::FittedTableView(TableModel& model) : m_model{model}
 {
@@ -17,6 +35,7 @@ FittedTableView::FittedTableView(TableModel& model) : m_model{model}
     setAlternatingRowColors(true);
     setTabKeyNavigation(false);
     setTextElideMode(Qt::ElideMiddle);
+    setItemDelegate(new ShorteningDelegate{this});
     setSelectionBehavior(SelectRows);
     setSelectionMode(SingleSelection);
     setHorizontalScrollMode(ScrollPerPixel);

@@ -72,8 +72,8 @@ LatencyView::LatencyView(SessionModel& session) : m_session{session}
     addWidget(absence);
 
     addList("zones", "Zones");
-    addList("nested", "By Parent");
-    addList("tags", "By Tag");
+    addList("nested", "By parent");
+    addList("tags", "By tag");
     addList("frames", "Frames");
     addList("requests", "Requests");
     setStyleRole(*m_lists, "inner");
@@ -144,7 +144,7 @@ QWidget* LatencyView::makeCharts()
         chooseBins(m_tail->plotWidget().plot(), first, m_tail->plotWidget().plot().barCount() - 1);
     });
     m_overTime->selectRangeByDragging();
-    return makeTabs({{"Histogram", makeHistogram()}, {"Tail", m_tail}, {"Over Time", m_overTime}});
+    return makeTabs({{"Histogram", makeHistogram()}, {"Tail", m_tail}, {"Over time", m_overTime}});
 }
 
 QWidget* LatencyView::makeHistogram()
@@ -160,9 +160,7 @@ QWidget* LatencyView::makeHistogram()
             });
     connect(m_histogram, &Panel::answered, this, &LatencyView::followChoice);
 
-    auto* scale = new QComboBox;
-    scale->addItems({"Logarithmic", "Linear"});
-    scale->setToolTip("The scale of durations");
+    QComboBox* scale = makeDropDown("The scale of durations", {"Logarithmic", "Linear"});
     m_histogram->addControl(scale);
     connect(scale, &QComboBox::currentIndexChanged, this, [this](int index) {
         m_histogram->setOptions(
@@ -185,11 +183,7 @@ QWidget* LatencyView::makeRequestPanels()
     auto* steps = new PlotPanel{m_session, "steps", "Steps", stepsPlot};
     steps->setFocusOfSelection(
         [this](Selection selection) { return focusOnShownName(std::move(selection)); });
-    auto* tabs = new QTabWidget;
-    setStyleRole(*tabs, "inner");
-    tabs->addTab(steps, "Steps");
-    tabs->addTab(makeSlowest("slowest_requests", {"name"}), "Slowest");
-    return tabs;
+    return makeTabs({{"Steps", steps}, {"Slowest", makeSlowest("slowest_requests", {"name"})}});
 }
 
 QWidget* LatencyView::makeSlowest(std::string_view analysis, std::vector<std::string_view> hiddenColumns)

@@ -1,5 +1,6 @@
 #include "app/gui/views/TablePanel.h"
 #include "app/gui/views/Views.h"
+#include "app/gui/widgets/Widgets.h"
 
 #include <QSplitter>
 #include <QTabWidget>

@@ -150,7 +150,6 @@ MetricTreePanel::MetricTreePanel(SessionModel& session)
     for (const int by : {-1, 1}) {
         QToolButton* button = makeFlatButton({}, by < 0 ? "‹ Earlier" : "Later ›");
         button->setObjectName(by < 0 ? "earlier" : "later");
-        button->setToolButtonStyle(Qt::ToolButtonTextOnly);
         button->setToolTip("Select the neighbouring period");
         addControl(button);
         connect(button, &QToolButton::clicked, this, [this, by] { turnPage(by); });
@@ -258,10 +257,7 @@ void MetricTreePanel::present(Answer answer)
         return showEmpty(session().selection().range
                              ? "Metrics are kept in steps of 100 ms, and none starts in this range."
                              : "Waiting for the first period to end…");
-    QStringList notes;
-    for (const std::string& note : answer.table.notes)
-        notes.append(toLine(note));
-    setFootnote(notes.join(' '));
+    setFootnote(toLines(answer.table.notes, ' '));
     setHeading({}, answer.scope);
     m_period = answer.period;
     m_periodLength = answer.periodLength;

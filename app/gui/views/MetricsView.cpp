@@ -48,8 +48,7 @@ MetricsView::MetricsView(SessionModel& session) : m_session{session}
         absence->addCode(MetricExample);
     addWidget(absence);
 
-    auto* measure = new QComboBox;
-    measure->addItems({"Values", "Calls"});
+    QComboBox* measure = makeDropDown("What the bars measure", {"Values", "Calls"});
     m_rate->addControl(measure);
     m_rate->selectRangeByDragging();
     connect(measure, &QComboBox::currentIndexChanged, this,

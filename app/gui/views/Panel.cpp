@@ -27,18 +27,18 @@ Panel::Panel(SessionModel& session, std::string_view name, const QString& title)
       m_title{new ElidedLabel{"heading"}},
       m_scope{new ElidedLabel{"muted"}},
       m_cancel{makeFlatButton(icon("close", &Theme::mutedText), "Working…")},
-      m_export{makeFlatButton(icon("export", &Theme::mutedText), "Export")},
+      m_export{makeIconButton(icon("export", &Theme::mutedText), "Export")},
       m_header{makeRow()},
       m_column{makeCard(*this)},
       m_notice{new Notice},
-      m_footnote{new ElidedLabel{"muted", Qt::ElideRight}}
+      m_footnote{new Footnote}
 {
     setObjectName(toQString(name));
+    setAccessibleName(title);
     m_title->setText(title);
     m_scope->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     m_cancel->setToolTip("Cancel");
-    m_export->setToolButtonStyle(Qt::ToolButtonIconOnly);
-    m_export->setToolTip("Export");
+    m_export->setAccessibleName("Export " + title);
     m_export->setPopupMode(QToolButton::InstantPopup);
     m_header->addWidget(m_title);
     m_header->addWidget(m_scope, 1);
@@ -48,13 +48,10 @@ Panel::Panel(SessionModel& session, std::string_view name, const QString& title)
     m_column->addWidget(m_notice, 1);
     m_column->addWidget(m_footnote);
     m_cancel->hide();
-    m_footnote->hide();
 
-    m_rest.setSingleShot(true);
     m_patience.setSingleShot(true);
     connect(&session, &SessionModel::snapshotChanged, this, &Panel::refresh);
     connect(&session, &SessionModel::selectionChanged, this, &Panel::refresh);
-    connect(&m_rest, &QTimer::timeout, this, &Panel::refresh);
     connect(&m_patience, &QTimer::timeout, m_cancel, &QWidget::show);
     connect(m_cancel, &QToolButton::clicked, this, [this] { abandon("Cancelled."); });
     connect(&m_job, &JobBase::failed, this, [this](const QString& message) { abandon(toSentence(message)); });
@@ -67,13 +64,17 @@ Panel::Panel(SessionModel& session, std::string_view name, const QString& title)
 void Panel::addControl(QWidget* control)
 {
     m_header->insertWidget(m_header->indexOf(m_export), control);
+    followLayoutWithTab(*this);
 }
 
 void Panel::setContent(QWidget* content, ExportMenu* exports)
 {
     m_content = content;
+    if (content->accessibleName().isEmpty())
+        content->setAccessibleName(accessibleName());
     m_column->insertWidget(1, content, 1);
     m_export->setMenu(exports);
+    followLayoutWithTab(*this);
     showNotice({}, {}, {});
 }
 
@@ -95,17 +96,15 @@ void Panel::refresh()
     if (!next || next == m_asked)
         return;
     const bool isOnlyNewerData = m_asked && m_asked->selection == next->selection && m_session.isRecording();
-    if (isOnlyNewerData && (m_job.isBusy() || m_rest.isActive()))
+    if (isOnlyNewerData && (m_job.isBusy() || m_pace.isResting()))
         return;
 
     m_asked = next;
-    m_sinceAsked.start();
+    m_pace.beginWork();
     m_job.restart([run = work(), asked = *next](
                       std::stop_token stop) { return run(asked.data->afresh(), asked.selection, stop); },
                   [this](const Presentation& present) {
-                      // Live views take a fifth of the time at most, to leave the CPUs to the program being
-                      // recorded.
-                      m_rest.start(int(4 * m_sinceAsked.elapsed()));
+                      m_pace.endWork();
                       m_answered = m_asked;
                       present();
                       emit answered();
@@ -158,7 +157,7 @@ void Panel::showEmpty(const QString& reason)
 {
     const bool isFiltered =
         filtersOf(m_session.selection()) != Selection{} && m_answered->selection != Selection{};
-    showNotice(reason, isFiltered ? "Clear the Filters" : "", [this] { m_session.select({}); });
+    showNotice(reason, isFiltered ? "Clear the Selection" : "", [this] { m_session.select({}); });
 }
 
 void Panel::showNotice(const QString& text, const QString& button, std::function<void()> action)
@@ -174,7 +173,6 @@ void Panel::showNotice(const QString& text, const QString& button, std::function
 void Panel::setFootnote(const QString& text)
 {
     m_footnote->setText(text);
-    m_footnote->setVisible(!text.isEmpty());
 }
 
 void Panel::showEvent(QShowEvent*)

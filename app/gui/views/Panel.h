@@ -2,8 +2,8 @@
 
 #include "app/gui/base/Job.h"
 #include "app/gui/base/SessionModel.h"
+#include "app/gui/views/Pace.h"
 
-#include <QElapsedTimer>
 #include <QFrame>
 #include <QTimer>
 
@@ -14,6 +14,7 @@ class QToolButton;
 namespace dwell {
 
 class ExportMenu;
+class Footnote;
 class Notice;
 
 // A card that answers one question about the session's selection: its title, its scope, the answer and a way
@@ -54,7 +55,7 @@ protected:
     void setContent(QWidget* content, ExportMenu* exports);
     void setHeading(const QString& title, const QString& scope);
     void showContent();
-    // Offers to clear the filters if there are any.
+    // Offers to clear the selection if that narrows it.
     void showEmpty(const QString& reason);
     void setFootnote(const QString& text);
 
@@ -79,8 +80,7 @@ private:
     std::optional<Question> m_asked;
     std::optional<Question> m_answered;
     Job<Presentation> m_job;
-    QElapsedTimer m_sinceAsked;
-    QTimer m_rest;
+    Pace m_pace{4, [this] { refresh(); }};
     QTimer m_patience;
 
     QLabel* m_title;
@@ -91,7 +91,7 @@ private:
     QBoxLayout* m_column;
     QWidget* m_content = nullptr;
     Notice* m_notice;
-    QLabel* m_footnote;
+    Footnote* m_footnote;
 };
 
 } // namespace dwell

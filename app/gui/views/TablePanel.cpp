@@ -113,12 +113,9 @@ void TablePanel::present(Table table)
         m_model.setTable(std::move(table));
     }
     const Table& shown = m_model.table();
-    QStringList notes;
-    for (const std::string& note : shown.notes)
-        notes.append(toLine(note));
-    setFootnote(shown.rows.empty() ? QString{} : notes.join(' '));
+    setFootnote(shown.rows.empty() ? QString{} : toLines(shown.notes, ' '));
     if (shown.rows.empty())
-        return showEmpty(notes.join('\n'));
+        return showEmpty(toLines(shown.notes, '\n'));
 
     for (std::size_t index = 0; index < shown.columns.size(); ++index) {
         const Column& column = shown.columns[index];

@@ -1,6 +1,7 @@
 #include "app/gui/views/PlotPanel.h"
 #include "app/gui/views/TablePanel.h"
 #include "app/gui/views/Views.h"
+#include "app/gui/widgets/Widgets.h"
 
 #include <QSplitter>
 #include <QTabWidget>
@@ -41,6 +42,17 @@ QWidget* makeThreadsView(SessionModel& session)
                              evidence.push_back(plot.plot().table.rows[bar].evidence);
                          choose(evidence);
                      });
+
+    const auto markChosen = [&plot, isChosen] {
+        std::vector<std::size_t> rows;
+        for (std::size_t row = 0; row < plot.plot().table.rows.size(); ++row) {
+            if (isChosen(plot.plot().table.rows[row]))
+                rows.push_back(row);
+        }
+        plot.setMarkedRows(std::move(rows));
+    };
+    QObject::connect(&session, &SessionModel::selectionChanged, bars, markChosen);
+    QObject::connect(bars, &Panel::answered, bars, markChosen);
 
     auto* overTime = new PlotPanel{session, "utilization", "Utilization over time", utilizationPlot};
     overTime->selectRangeByDragging();

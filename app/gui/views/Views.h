@@ -4,8 +4,6 @@
 
 #include <array>
 
-class QSplitter;
-class QTabWidget;
 class QWidget;
 
 namespace dwell {
@@ -18,27 +16,23 @@ ViewFunction makeSummaryView, makeTimelineView, makeLatencyView, makeMissesView,
 struct ViewKind {
     const char* title;
     ViewFunction* make;
+    const char* key;
+    const char* question; // that it answers
 };
 
 // The tabs of a session, in order.
 inline constexpr auto Views = std::to_array<ViewKind>({
-    {"Summary", makeSummaryView},
-    {"Timeline", makeTimelineView},
-    {"Latency", makeLatencyView},
-    {"Misses", makeMissesView},
-    {"Threads", makeThreadsView},
-    {"Locks", makeLocksView},
-    {"Stacks", makeStacksView},
-    {"Frequency", makeFrequencyView},
-    {"Metrics", makeMetricsView},
-    {"Compare", makeCompareView},
-    {"SQL", makeSqlView},
+    {"Summary", makeSummaryView, "Ctrl+1", "What stands out"},
+    {"Timeline", makeTimelineView, "Ctrl+2", "What happened when"},
+    {"Latency", makeLatencyView, "Ctrl+3", "How long zones, frames and requests took"},
+    {"Misses", makeMissesView, "Ctrl+4", "Why they were late"},
+    {"Threads", makeThreadsView, "Ctrl+5", "Which threads worked, and what left the others idle"},
+    {"Locks", makeLocksView, "Ctrl+6", "Who waited for whom"},
+    {"Stacks", makeStacksView, "Ctrl+7", "Which functions and lines took the time"},
+    {"Frequency", makeFrequencyView, "Ctrl+8", "How fast the CPUs ran"},
+    {"Metrics", makeMetricsView, "Ctrl+9", "What the program counted"},
+    {"Compare", makeCompareView, "Ctrl+0", "Whether a change helped"},
+    {"SQL", makeSqlView, "Ctrl+L", "Anything else, as a query"},
 });
-
-// Two panels with a handle between them. The first starts with `percent` of the room.
-QSplitter* split(Qt::Orientation orientation, QWidget* first, QWidget* second, int percent);
-
-// Tabs inside a view.
-QTabWidget* makeTabs(std::initializer_list<std::pair<const char*, QWidget*>> pages);
 
 } // namespace dwell

@@ -46,9 +46,15 @@ QPushButton[role="primary"]:disabled { color: $muted; background: $hover; border
 QToolButton[role="flat"] { padding: 3px 5px; border: none; border-radius: 4px; }
 QToolButton[role="flat"]:hover, QToolButton[role="flat"]:focus, QToolButton[role="flat"]:checked { background: $line; }
 QToolButton[role="flat"]::menu-indicator { image: none; }
+QToolButton[role="link"] { padding: 0; border: none; color: $accent; }
+QToolButton[role="link"]:hover, QToolButton[role="link"]:focus { background: $line; }
 QToolButton[role="chip"] { padding: 3px 8px; border: 1px solid $chosen; border-radius: 10px; background: $chosen; }
 QToolButton[role="chip"]:hover, QToolButton[role="chip"]:focus { border-color: $accent; }
 
+QToolButton[role="choice"] { padding: 3px 6px; border: 1px solid $edge; border-radius: 4px; background: $base; }
+QToolButton[role="choice"]:checked { border-color: $accent; background: $chosen; }
+QToolButton[role="choice"]:hover, QToolButton[role="choice"]:focus { border-color: $text; }
+QFrame[role="popup"] { border: 2px solid $accent; border-radius: 6px; background: $base; }
 QFrame[role="card"] { border: 1px solid $line; border-radius: 6px; background: $base; }
 QFrame[role="code"] { border: 1px solid $line; border-radius: 4px; background: $hover; }
 QLabel[role="warning"] { padding: 8px 10px; border: 1px solid $amber; border-radius: 4px; background: $paleAmber; }

@@ -2,11 +2,15 @@
 
 #include "app/gui/widgets/Appearance.h"
 
+#include <QCoreApplication>
 #include <QFileDialog>
+#include <QInputDialog>
+#include <QLineEdit>
 #include <QMessageBox>
 #include <QPushButton>
 #include <QRegularExpression>
 #include <QSettings>
+#include <QStatusTipEvent>
 
 namespace dwell {
 namespace {
@@ -51,6 +55,37 @@ QString toSentence(QString message)
 void showError(QWidget* parent, const QString& title, const QString& message)
 {
     makeBox(parent, title, toSentence(message))->open();
+}
+
+void announce(QWidget& widget, const QString& message)
+{
+    QStatusTipEvent tip{message};
+    QCoreApplication::sendEvent(&widget, &tip);
+}
+
+void showNote(QWidget* parent, const QString& title, const QString& text, const QString& details)
+{
+    QMessageBox* box = makeBox(parent, title, text);
+    box->setIconPixmap({});
+    box->setStandardButtons(QMessageBox::Ok);
+    box->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    box->setDetailedText(details);
+    box->open();
+}
+
+void askForText(QWidget* parent, const QString& title, const QString& label, const QString& proposal,
+                std::function<void(const QString&)> answered)
+{
+    auto* dialog = new QInputDialog{parent};
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setWindowTitle(title);
+    dialog->setLabelText(label);
+    dialog->setTextValue(proposal);
+    dialog->findChild<QLineEdit*>()->setObjectName("answer");
+    dialog->resize(440, dialog->sizeHint().height());
+    QObject::connect(dialog, &QInputDialog::textValueSelected, parent,
+                     [answered = std::move(answered)](const QString& text) { answered(text.trimmed()); });
+    dialog->open();
 }
 
 void ask(QWidget* parent, const QString& question, const QString& detail, const std::vector<Answer>& answers)

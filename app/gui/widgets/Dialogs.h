@@ -18,6 +18,14 @@ QString toSentence(QString message);
 
 void showError(QWidget* parent, const QString& title, const QString& message);
 
+// In the status bar of the widget's window.
+void announce(QWidget& widget, const QString& message);
+// A report that can be copied. The details are folded away.
+void showNote(QWidget* parent, const QString& title, const QString& text, const QString& details = {});
+// The answer is trimmed.
+void askForText(QWidget* parent, const QString& title, const QString& label, const QString& proposal,
+                std::function<void(const QString&)> answered);
+
 struct Answer {
     QString label;
     std::function<void()> action;

@@ -5,11 +5,13 @@
 
 #include <QBoxLayout>
 #include <QClipboard>
+#include <QComboBox>
 #include <QGuiApplication>
 #include <QHelpEvent>
 #include <QLineEdit>
 #include <QPushButton>
 #include <QScrollArea>
+#include <QSplitter>
 #include <QStackedWidget>
 #include <QStylePainter>
 #include <QTabWidget>
@@ -25,6 +27,18 @@ QBoxLayout* makeBox(QBoxLayout::Direction direction, QWidget* owner, int spacing
     box->setContentsMargins({});
     box->setSpacing(spacing);
     return box;
+}
+
+void listInOrder(const QLayout& layout, QList<QWidget*>& widgets)
+{
+    for (int index = 0; index < layout.count(); ++index) {
+        QLayoutItem& item = *layout.itemAt(index);
+        QWidget* widget = item.widget();
+        if (widget && (widget->focusPolicy() & Qt::TabFocus))
+            widgets.append(widget);
+        else if (const QLayout* inner = widget ? widget->layout() : item.layout())
+            listInOrder(*inner, widgets);
+    }
 }
 
 } // namespace
@@ -47,14 +61,24 @@ QLabel* makeParagraph(const QString& text, const char* styleRole)
     return label;
 }
 
-QLineEdit* makeField(const char* name, const QString& placeholder)
+QLineEdit* makeField(const char* name, const QString& placeholder, const QString& title)
 {
     auto* field = new QLineEdit;
     field->setObjectName(name);
     field->setPlaceholderText(placeholder);
+    field->setAccessibleName(title.isEmpty() ? placeholder : title);
     field->setMaxLength(1 << 20);
     setStyleRole(*field, "field");
     return field;
+}
+
+QComboBox* makeDropDown(const QString& title, const QStringList& entries)
+{
+    auto* list = new QComboBox;
+    list->setAccessibleName(title);
+    list->setToolTip(title);
+    list->addItems(entries);
+    return list;
 }
 
 QToolButton* makeFlatButton(const QIcon& icon, const QString& text)
@@ -65,6 +89,14 @@ QToolButton* makeFlatButton(const QIcon& icon, const QString& text)
     button->setFocusPolicy(Qt::TabFocus);
     button->setToolButtonStyle(icon.isNull() ? Qt::ToolButtonTextOnly : Qt::ToolButtonTextBesideIcon);
     setStyleRole(*button, "flat");
+    return button;
+}
+
+QToolButton* makeIconButton(const QIcon& icon, const QString& purpose)
+{
+    QToolButton* button = makeFlatButton(icon, purpose);
+    button->setToolButtonStyle(Qt::ToolButtonIconOnly);
+    button->setToolTip(purpose);
     return button;
 }
 
@@ -91,8 +123,37 @@ QWidget* makeScrolling(QWidget* content)
     auto* area = new QScrollArea;
     area->setFrameShape(QFrame::NoFrame);
     area->setWidgetResizable(true);
+    area->setAccessibleName("Scrolling area");
     area->setWidget(content);
     return area;
+}
+
+QSplitter* split(Qt::Orientation orientation, QWidget* first, QWidget* second, int percent)
+{
+    auto* splitter = new QSplitter{orientation};
+    splitter->setHandleWidth(8);
+    splitter->setChildrenCollapsible(false);
+    splitter->addWidget(first);
+    splitter->addWidget(second);
+    splitter->setSizes({100 * percent, 100 * (100 - percent)});
+    return splitter;
+}
+
+QTabWidget* makeTabs(std::initializer_list<std::pair<const char*, QWidget*>> pages)
+{
+    auto* tabs = new QTabWidget;
+    setStyleRole(*tabs, "inner");
+    for (const auto& [title, page] : pages)
+        tabs->addTab(page, title);
+    return tabs;
+}
+
+void followLayoutWithTab(QWidget& widget)
+{
+    QList<QWidget*> widgets;
+    listInOrder(*widget.layout(), widgets);
+    for (qsizetype index = 1; index < widgets.size(); ++index)
+        QWidget::setTabOrder(widgets[index - 1], widgets[index]);
 }
 
 void reveal(QWidget& widget)
@@ -116,20 +177,54 @@ ElidedLabel::ElidedLabel(const char* styleRole, Qt::TextElideMode mode) : m_mode
 
 bool ElidedLabel::event(QEvent* event)
 {
-    if (event->type() == QEvent::ToolTip && sizeHint().width() > width()) {
+    if (event->type() == QEvent::ToolTip && !wordWrap() && sizeHint().width() > width()) {
         QToolTip::showText(static_cast<QHelpEvent*>(event)->globalPos(), toRichText(text()), this);
         return true;
     }
     return QLabel::event(event);
 }
 
-void ElidedLabel::paintEvent(QPaintEvent*)
+void ElidedLabel::paintEvent(QPaintEvent* event)
 {
+    if (wordWrap())
+        return QLabel::paintEvent(event);
     const QRect area = contentsRect();
     const bool fits = fontMetrics().horizontalAdvance(text()) <= area.width();
     QStylePainter{this}.drawItemText(area, int(alignment()), palette(), isEnabled(),
                                      fits ? text() : fontMetrics().elidedText(text(), m_mode, area.width()),
                                      foregroundRole());
+}
+
+Footnote::Footnote() : m_text{new ElidedLabel{"muted", Qt::ElideRight}}, m_more{makeFlatButton({}, "More")}
+{
+    m_text->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    setStyleRole(*m_more, "link");
+    QBoxLayout* row = makeRow(this, 4);
+    row->addWidget(m_text, 1);
+    row->addWidget(m_more, 0, Qt::AlignBottom);
+    connect(m_more, &QToolButton::clicked, this, [this] {
+        m_text->setWordWrap(!m_text->wordWrap());
+        updateButton();
+    });
+    hide();
+}
+
+void Footnote::setText(const QString& text)
+{
+    m_text->setText(text);
+    setVisible(!text.isEmpty());
+    updateButton();
+}
+
+void Footnote::resizeEvent(QResizeEvent*)
+{
+    updateButton();
+}
+
+void Footnote::updateButton()
+{
+    m_more->setText(m_text->wordWrap() ? "Less" : "More");
+    m_more->setVisible(m_text->fontMetrics().horizontalAdvance(m_text->text()) > width());
 }
 
 CodeBox::CodeBox(const QString& code) : m_label{makeParagraph({})}
@@ -138,9 +233,7 @@ CodeBox::CodeBox(const QString& code) : m_label{makeParagraph({})}
     m_label->setFont(fixedFont());
     setCode(code);
 
-    QToolButton* copy = makeFlatButton(icon("copy", &Theme::mutedText), "Copy");
-    copy->setToolButtonStyle(Qt::ToolButtonIconOnly);
-    copy->setToolTip("Copy");
+    QToolButton* copy = makeIconButton(icon("copy", &Theme::mutedText), "Copy");
     connect(copy, &QToolButton::clicked, this, [this, copy] {
         QGuiApplication::clipboard()->setText(m_code);
         QToolTip::showText(copy->mapToGlobal(QPoint{}), "Copied", copy);

@@ -6,8 +6,11 @@
 #include <functional>
 
 class QBoxLayout;
+class QComboBox;
 class QLineEdit;
 class QPushButton;
+class QSplitter;
+class QTabWidget;
 class QToolButton;
 
 namespace dwell {
@@ -17,8 +20,12 @@ namespace dwell {
 QLabel* makeLabel(const QString& text, const char* styleRole = "");
 // Wraps, and can be selected and copied.
 QLabel* makeParagraph(const QString& text, const char* styleRole = "");
-QLineEdit* makeField(const char* name, const QString& placeholder);
+// The title is what a screen reader calls it. Without one, that is the placeholder.
+QLineEdit* makeField(const char* name, const QString& placeholder, const QString& title = {});
+QComboBox* makeDropDown(const QString& title, const QStringList& entries = {});
 QToolButton* makeFlatButton(const QIcon& icon, const QString& text);
+// Its purpose is the tooltip.
+QToolButton* makeIconButton(const QIcon& icon, const QString& purpose);
 
 // Without margins.
 QBoxLayout* makeColumn(QWidget* owner = nullptr, int spacing = 8);
@@ -26,7 +33,14 @@ QBoxLayout* makeRow(QWidget* owner = nullptr, int spacing = 8);
 // Gives the frame a border and returns the column inside it.
 QBoxLayout* makeCard(QFrame& frame);
 QWidget* makeScrolling(QWidget* content);
+// Two panels with a handle between them. The first starts with `percent` of the room.
+QSplitter* split(Qt::Orientation orientation, QWidget* first, QWidget* second, int percent);
 
+// Tabs inside a view.
+QTabWidget* makeTabs(std::initializer_list<std::pair<const char*, QWidget*>> pages);
+
+// Makes Tab visit what is in the widget in the order of its layouts, and not in that of their making.
+void followLayoutWithTab(QWidget& widget);
 // Turns to every tab, and scrolls every area, that the widget is in.
 void reveal(QWidget& widget);
 
@@ -43,6 +57,23 @@ protected:
 
 private:
     Qt::TextElideMode m_mode;
+};
+
+// One line of notes, with a button that unfolds the rest. It takes no room without text.
+class Footnote : public QWidget {
+public:
+    Footnote();
+
+    void setText(const QString& text);
+
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
+private:
+    void updateButton();
+
+    QLabel* m_text;
+    QToolButton* m_more;
 };
 
 // A command or a piece of source, with a button that copies it.

@@ -1,61 +1,35 @@
 #include "app/gui/window/DebugFileDialogs.h"
 
-#include "app/gui/base/Job.h"
+#include "app/gui/exports/LongJob.h"
 #include "app/gui/widgets/Dialogs.h"
 #include "collectors/symbols/names/AddSymbols.h"
 #include "storage/session/SymbolRewrite.h"
 
-#include <QMessageBox>
-#include <QProgressDialog>
+#include <QWidget>
 
 namespace dwell {
 namespace {
 
-constexpr auto Title = "Locate Debug Files";
-
-void showReport(QWidget* parent, const SymbolReport& report)
-{
-    constexpr std::size_t MostListed = 5;
-    const QString text = QString::fromStdString(report.text(MostListed)).trimmed();
-    auto* box = new QMessageBox{QMessageBox::NoIcon, Title, {}, QMessageBox::Ok, parent};
-    box->setAttribute(Qt::WA_DeleteOnClose);
-    box->setTextFormat(Qt::PlainText);
-    box->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    box->setText(text);
-    if (std::max(report.improved.size(), report.lacking.size()) > MostListed)
-        box->setDetailedText(QString::fromStdString(report.text()));
-    box->open();
-}
-
 void search(QWidget* parent, const std::string& session, const SymbolSearch& places,
             const std::function<void()>& improved)
 {
-    auto* progress = new QProgressDialog{"Looking for debug files…", "Cancel", 0, 0, parent};
-    progress->setWindowTitle(Title);
-    progress->setWindowModality(Qt::WindowModal);
-    auto* job = new Job<SymbolReport>;
-    job->setParent(progress);
-    QObject::connect(progress, &QProgressDialog::canceled, progress, &QObject::deleteLater);
-    QObject::connect(job, &JobBase::failed, progress, [=](const QString& message) {
-        progress->close();
-        showError(parent, "Cannot Add Symbols", message);
-    });
-    job->restart(
-        [=](std::stop_token stop) {
-            SymbolReport report;
-            rewriteSymbols(session, [&](StackTable& table) {
-                report = addSymbols(table, places, stop);
-                return !report.improved.empty();
-            });
-            return report;
-        },
-        [=](const SymbolReport& report) {
-            progress->close();
+    static constexpr auto Title = "Locate Debug Files";
+    static constexpr std::size_t MostListed = 5;
+    const auto work = [=](const std::stop_token& stop, const LongJob::Progress&) {
+        SymbolReport report;
+        rewriteSymbols(session, [&](StackTable& table) {
+            report = addSymbols(table, places, stop);
+            return !report.improved.empty();
+        });
+        return [=] {
             if (!report.improved.empty())
                 improved();
-            showReport(parent, report);
-        });
-    progress->show();
+            const bool isCut = std::max(report.improved.size(), report.lacking.size()) > MostListed;
+            showNote(parent, Title, QString::fromStdString(report.text(MostListed)).trimmed(),
+                     isCut ? QString::fromStdString(report.text()) : QString{});
+        };
+    };
+    startLongJob(*parent, {Title, "Looking for debug files…", "Cannot Add Symbols", work, true});
 }
 
 } // namespace

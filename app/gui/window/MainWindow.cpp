@@ -7,6 +7,7 @@
 #include "app/gui/timeline/TimelineView.h"
 #include "app/gui/widgets/Appearance.h"
 #include "app/gui/widgets/Dialogs.h"
+#include "app/gui/widgets/History.h"
 #include "app/gui/widgets/Widgets.h"
 #include "app/gui/window/DebugFileDialogs.h"
 #include "app/gui/window/SessionBars.h"
@@ -44,12 +45,13 @@ MainWindow::MainWindow()
     m_list = new QListWidget;
     m_pages = new QStackedWidget;
     m_start = new StartPage;
-    m_search = makeField("search", "Find a zone or frame");
+    m_search = makeField("search", "Find a zone, frame or request");
     m_chips = new FilterChips;
     m_status = new SessionStatus;
 
     setStyleRole(*m_list, "sidebar");
     m_list->setObjectName("sessions");
+    m_list->setAccessibleName("Sessions");
     m_list->setIconSize({16, 16});
     m_list->setFixedWidth(fontMetrics().averageCharWidth() * 30);
     m_list->setTextElideMode(Qt::ElideMiddle);
@@ -64,6 +66,8 @@ MainWindow::MainWindow()
 
     addFileMenu();
     addRecordMenu();
+    addSelectionMenu();
+    addGoMenu();
     addViewMenu();
     addHelpMenu();
     addTopBar();
@@ -138,6 +142,7 @@ void MainWindow::addPage(std::unique_ptr<OpenSession> owned)
     auto* page = new SessionPage{std::move(owned)};
     OpenSession* session = &page->session();
     connect(session, &OpenSession::changed, this, &MainWindow::updateState);
+    connect(&page->history(), &History::changed, this, &MainWindow::updateState);
     connect(session, &OpenSession::opened, this, [this, page] {
         connect(page->session().model(), &SessionModel::selectionChanged, this, &MainWindow::updateState);
         page->compareView()->setReportMenu(m_reportMenu);
@@ -157,8 +162,10 @@ void MainWindow::addPage(std::unique_ptr<OpenSession> owned)
                 showPage(m_start);
                 m_start->showFailure(*request, message);
             });
-    connect(session, &OpenSession::saved, this,
-            [this](const QString& path) { statusBar()->showMessage("Saved " + path, 8000); });
+    connect(session, &OpenSession::saved, this, [this, page](const QString& path) {
+        page->rememberWorkspace();
+        statusBar()->showMessage("Saved " + path, 8000);
+    });
     connect(session, &OpenSession::savingFailed, this,
             [this](const QString& message) { showError(this, "Cannot Save", message); });
     connect(session, &OpenSession::stoppingFailed, this,
@@ -173,6 +180,7 @@ void MainWindow::removePage(SessionPage* page)
     const int index = m_pages->indexOf(page);
     if (index < 0)
         return;
+    page->rememberWorkspace();
     if (page == currentPage())
         m_list->setCurrentRow(index - 1);
     {
@@ -203,13 +211,16 @@ void MainWindow::updateState()
     m_record->setText(isRecording ? "Stop" : "Record");
     m_record->setIcon(icon(isRecording ? "stop" : "record", &Theme::accent));
     m_record->setEnabled(!session || !session->isStopping());
-    m_runAgain->setEnabled(model && !isRecording && !model->snapshot()->info().command.empty());
+    m_runAgain->setEnabled(model && !isRecording && !requestLike(*model->snapshot()).command.isEmpty());
     m_save->setEnabled(model && !session->isSaving());
     m_cancelSaving->setVisible(session && session->isSaving());
     m_addSymbols->setEnabled(model && !isRecording && !session->isSaving());
     m_close->setEnabled(session);
     m_undo->setEnabled(model && model->canUndo());
     m_redo->setEnabled(model && model->canRedo());
+    m_nameSelection->setEnabled(model && model->selection() != Selection{});
+    m_back->setEnabled(model && currentPage()->history().canGoBack());
+    m_forward->setEnabled(model && currentPage()->history().canGoForward());
     for (QAction* action : m_viewActions)
         action->setEnabled(model);
     m_search->setEnabled(model);
@@ -259,7 +270,8 @@ void MainWindow::runAgain()
 {
     if (repeatInsteadOfRunningAgain())
         return;
-    if (const std::optional<RecordRequest> request = currentPage()->session().request()) {
+    if (std::optional<RecordRequest> request = currentPage()->session().request()) {
+        request->view = currentPage()->viewTitle();
         const SessionPage* earlier = currentPage();
         const SnapshotPtr before = currentModel()->snapshot();
         record(*request);
@@ -274,13 +286,7 @@ void MainWindow::runAgain()
     }
 
     // A session may come from anyone, so the command in it is shown and not run.
-    const SnapshotPtr snapshot = currentModel()->snapshot();
-    RecordRequest request{.command = toQString(snapshot->info().command),
-                          .pid = snapshot->info().attachedPid};
-    if (const auto folder = snapshot->info().facts.find("directory"); folder != snapshot->info().facts.end())
-        request.folder = toQString(folder->second);
-    if (request.pid && !snapshot->catalog().processes.empty())
-        request.command = toLine(snapshot->catalog().processes.front().name);
+    const RecordRequest request = requestLike(*currentModel()->snapshot());
     showPage(m_start);
     m_start->propose(request);
 }
@@ -304,11 +310,14 @@ void MainWindow::addSymbols()
     locateDebugFiles(this, path, [this, path] {
         // Functions have new ids, so no view may keep what it has.
         SessionPage* old = pageOf(path);
-        const int view = old ? old->findChild<QTabWidget*>("views")->currentIndex() : 0;
+        if (!old)
+            return;
+        const std::pair known{old->session().request(), old->session().output()};
         removePage(old);
         open(path);
-        connect(&currentPage()->session(), &OpenSession::opened, currentPage(),
-                [page = currentPage(), view] { page->showView(view); });
+        if (SessionPage* page = pageOf(path))
+            connect(&page->session(), &OpenSession::opened, page,
+                    [page, known] { page->session().amend(known.first, known.second); });
     });
 }
 
@@ -359,8 +368,11 @@ void MainWindow::closeEvent(QCloseEvent* event)
         close();
     };
     event->setAccepted(std::exchange(m_isClosingConfirmed, false) || confirmClosing(pages(), closeAnyway));
-    if (event->isAccepted())
-        QSettings{}.setValue(GeometryKey, saveGeometry());
+    if (!event->isAccepted())
+        return;
+    QSettings{}.setValue(GeometryKey, saveGeometry());
+    for (const SessionPage* page : pages())
+        page->rememberWorkspace();
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event)

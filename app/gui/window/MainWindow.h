@@ -14,7 +14,6 @@ namespace dwell {
 
 class FilterChips;
 class OpenSession;
-class ReportWriter;
 class SessionModel;
 class SessionPage;
 class SessionStatus;
@@ -30,6 +29,8 @@ public:
 
     // Brings it to the front if it is open already.
     void open(const std::string& path);
+    // Of two, the first becomes the base in the second's Compare view.
+    void openAll(const std::vector<std::string>& paths);
     // Each side is sessions, or folders of them. Without a base it is the starred baseline.
     void compare(const BySide<std::vector<std::string>>& sides,
                  const BySide<SelectionRequest>& selections = {}, std::optional<double> tolerance = {});
@@ -45,6 +46,8 @@ private:
     // In WindowMenus.cpp.
     void addFileMenu();
     void addRecordMenu();
+    void addSelectionMenu();
+    void addGoMenu();
     void addViewMenu();
     void addHelpMenu();
     void addTopBar();
@@ -71,7 +74,8 @@ private:
     void saveAs();
     void addSymbols();
     void closeSession();
-    // True if none of the pages is recording, repeating or saving. Otherwise it asks, and may run `close` later.
+    // True if none of the pages is recording, repeating or saving. Otherwise it asks, and may run `close`
+    // later.
     bool confirmClosing(const QList<SessionPage*>& closing, const std::function<void()>& close);
 
     QListWidget* m_list;
@@ -80,7 +84,6 @@ private:
     QLineEdit* m_search;
     FilterChips* m_chips;
     SessionStatus* m_status;
-    ReportWriter* m_reports = nullptr;
     QMenu* m_reportMenu = nullptr;
     QAction* m_record = nullptr;
     QAction* m_runAgain = nullptr;
@@ -90,6 +93,9 @@ private:
     QAction* m_close = nullptr;
     QAction* m_undo = nullptr;
     QAction* m_redo = nullptr;
+    QAction* m_nameSelection = nullptr;
+    QAction* m_back = nullptr;
+    QAction* m_forward = nullptr;
     QList<QAction*> m_viewActions; // those that need an open session
     bool m_isClosingConfirmed = false;
 };

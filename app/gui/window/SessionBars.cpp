@@ -7,7 +7,7 @@
 #include "app/gui/widgets/Widgets.h"
 #include "core/analyses/Caveats.h"
 #include "core/analyses/Scope.h"
-#include "core/model/Imports.h"
+#include "core/model/ImportedWakeUps.h"
 
 #include <QBoxLayout>
 #include <QToolButton>
@@ -37,13 +37,8 @@ QString describeDetail(const Snapshot& snapshot)
     }
     if (!best)
         return "No thread states";
-    if (best == Source::Import) {
-        const auto wakeUps =
-            std::ranges::find(snapshot.info().sources, WakeUpsSourceName, &SourceStatus::name);
-        const bool hasWakeUps =
-            wakeUps != snapshot.info().sources.end() && wakeUps->availability != Availability::Missing;
-        best = hasWakeUps ? Source::Tracepoints : Source::Switches;
-    }
+    if (best == Source::Import)
+        best = hasImportedWakeUps(snapshot.info()) ? Source::Tracepoints : Source::Switches;
     return best == Source::Tracepoints ? "Exact states and wake-ups"
            : best == Source::Switches  ? "Exact states"
                                        : "Polled states";
@@ -90,8 +85,7 @@ void FilterChips::showFiltersOf(SessionModel* model)
                : part.range  ? text
                              : text.section(", ", 1);
         m_chips[index]->setText(toMenuText(fontMetrics().elidedText(text, Qt::ElideMiddle, 220)));
-        m_chips[index]->setToolTip(
-            toRichText((part.function ? "Stop marking the " : "Remove the filter: ") + text));
+        m_chips[index]->setToolTip(toRichText("Remove from the selection: " + text));
     }
 }
 

@@ -5,17 +5,21 @@
 #include "app/gui/exports/SessionExports.h"
 #include "app/gui/misses/OverviewStrip.h"
 #include "app/gui/recording/TraceImport.h"
+#include "app/gui/timeline/Canvas.h"
 #include "app/gui/timeline/TimelineView.h"
 #include "app/gui/views/ExportMenu.h"
 #include "app/gui/views/Views.h"
 #include "app/gui/widgets/Appearance.h"
+#include "app/gui/widgets/History.h"
 #include "app/gui/widgets/Widgets.h"
+#include "app/gui/workspace/Workspace.h"
 
 #include <QBoxLayout>
 #include <QPlainTextEdit>
 #include <QProgressBar>
 #include <QScrollBar>
 #include <QSplitter>
+#include <QTabBar>
 #include <QTabWidget>
 #include <QToolButton>
 
@@ -25,7 +29,8 @@ SessionPage::SessionPage(std::unique_ptr<OpenSession> session)
     : m_session{std::move(session)},
       m_column{makeColumn(this, 0)},
       m_warning{makeParagraph({}, "warning")},
-      m_waiting{new Notice}
+      m_waiting{new Notice},
+      m_history{new History{*this}}
 {
     m_warning->setObjectName("warning");
     m_waiting->setText(m_session->request() ? "Starting the recording…" : "Opening…");
@@ -45,8 +50,10 @@ SessionPage::SessionPage(std::unique_ptr<OpenSession> session)
 SessionPage::~SessionPage()
 {
     // The views refer to the session's model, which would otherwise go first.
-    delete m_tabs;
     delete m_overview;
+    if (m_tabs)
+        m_tabs->disconnect(this);
+    delete m_tabs;
 }
 
 void SessionPage::addImportProgress()
@@ -92,23 +99,97 @@ void SessionPage::addViews()
     m_overview = new OverviewStrip{model};
     m_tabs = new QTabWidget;
     m_tabs->setObjectName("views");
-    for (const ViewKind& view : Views)
-        m_tabs->addTab(view.make(model), view.title);
+    for (const ViewKind& kind : Views) {
+        QWidget* view = kind.make(model);
+        view->setAccessibleName(kind.title);
+        m_tabs->setTabToolTip(m_tabs->addTab(view, kind.title),
+                              QString{"%1 (%2)"}.arg(kind.question, kind.key));
+    }
     m_tabs->findChild<CompareView*>()->attach(*m_session);
-    connect(&model, &SessionModel::timelineRequested, this, [this] { reveal(*timeline()); });
+    m_tabs->setCornerWidget(makeCorner());
+    addOutput();
+    m_waiting->hide();
+    m_column->addWidget(m_overview);
+    m_column->addWidget(m_splitter, 1);
 
+    m_workspace = std::make_unique<Workspace>(model, *m_tabs);
+    if (m_session->request())
+        showView(m_session->request()->view);
+    m_workspace->restore(m_session->path());
+    keepHistory();
+    linkOverview();
+}
+
+void SessionPage::keepHistory()
+{
+    connect(m_tabs, &QTabWidget::currentChanged, this,
+            [this, before = m_tabs->currentIndex()](int index) mutable {
+                History::record(*this, [this, view = std::exchange(before, index)]() mutable {
+                    m_tabs->setCurrentIndex(std::exchange(view, m_tabs->currentIndex()));
+                });
+                // Its keys work at once, unless the user is typing a search or walking through the tabs.
+                const QWidget* focus = window()->focusWidget();
+                if (m_tabs->currentWidget() == timeline() && focus != m_tabs->tabBar() &&
+                    (!focus || focus->objectName() != "search"))
+                    timeline()->setFocus();
+            });
+    connect(m_session->model(), &SessionModel::timelineRequested, this, [this] {
+        if (m_tabs->currentWidget() == timeline())
+            return;
+        reveal(*timeline());
+        m_history->joinNext();
+    });
+}
+
+void SessionPage::linkOverview()
+{
+    const timeline::Canvas* canvas = &timeline()->canvas();
+    const auto showPlace = [this, canvas] {
+        const bool isInFront = m_tabs->currentWidget()->isAncestorOf(canvas);
+        m_overview->bars().setPlace(
+            isInFront ? std::optional{canvas->navigator().view()} : std::nullopt,
+            isInFront && canvas->current() ? std::optional{canvas->current()->range.begin} : std::nullopt);
+    };
+    connect(canvas, &timeline::Canvas::viewChanged, m_overview, showPlace);
+    connect(canvas, &timeline::Canvas::currentChanged, m_overview, showPlace);
+    connect(m_tabs, &QTabWidget::currentChanged, m_overview, showPlace);
+    showPlace();
+
+    // Run Again keeps it. The last deadline for a name counts.
+    connect(m_overview, &OverviewStrip::deadlineTyped, this, [this](const NamedDeadline& typed) {
+        std::optional<RecordRequest> request = m_session->request();
+        if (!request || typed.name.find('=') != std::string::npos)
+            return;
+        request->deadlines += toQString(' ' + typed.name + '=' + toText(typed.deadline));
+        m_session->amend(std::move(request), m_session->output());
+    });
+}
+
+void SessionPage::addOutput()
+{
     m_output = new QPlainTextEdit;
     m_output->setObjectName("output");
+    m_output->setAccessibleName("Output");
     m_output->setReadOnly(true);
     m_output->setLineWrapMode(QPlainTextEdit::NoWrap);
     m_output->setFont(fixedFont());
     m_output->setPlaceholderText("The program's output appears here.");
     setStyleRole(*m_output, "output");
 
+    connect(m_outputButton, &QToolButton::toggled, m_output, &QWidget::setVisible);
+
+    m_splitter = split(Qt::Vertical, m_tabs, m_output, 90);
+    m_splitter->setHandleWidth(1);
+    m_output->setMinimumHeight(m_output->fontMetrics().height() * 2);
+    connect(m_splitter, &QSplitter::splitterMoved, this, [this] { m_isOutputSizedByUser = true; });
+    m_output->hide();
+}
+
+QWidget* SessionPage::makeCorner()
+{
     m_outputButton = makeFlatButton({}, "Output");
     m_outputButton->setCheckable(true);
     m_outputButton->setToolTip("Show what the program printed");
-    connect(m_outputButton, &QToolButton::toggled, m_output, &QWidget::setVisible);
 
     QToolButton* exportButton = makeFlatButton(icon("export"), "Export");
     auto* exports = new QMenu{exportButton};
@@ -122,16 +203,7 @@ void SessionPage::addViews()
     buttons->setContentsMargins(0, 0, 8, 3);
     buttons->addWidget(m_outputButton);
     buttons->addWidget(exportButton);
-    m_tabs->setCornerWidget(corner);
-
-    m_splitter = split(Qt::Vertical, m_tabs, m_output, 90);
-    m_splitter->setHandleWidth(1);
-    m_output->setMinimumHeight(m_output->fontMetrics().height() * 2);
-    connect(m_splitter, &QSplitter::splitterMoved, this, [this] { m_isOutputSizedByUser = true; });
-    m_output->hide();
-    m_waiting->hide();
-    m_column->addWidget(m_overview);
-    m_column->addWidget(m_splitter, 1);
+    return corner;
 }
 
 void SessionPage::showState()
@@ -172,10 +244,23 @@ CompareView* SessionPage::compareView() const
     return findChild<CompareView*>();
 }
 
-void SessionPage::showView(int index)
+void SessionPage::showView(const QString& title)
 {
-    if (m_tabs)
-        m_tabs->setCurrentIndex(index);
+    for (int index = 0; m_tabs && index < m_tabs->count(); ++index) {
+        if (m_tabs->tabText(index) == title)
+            m_tabs->setCurrentIndex(index);
+    }
+}
+
+QString SessionPage::viewTitle() const
+{
+    return m_tabs->tabText(m_tabs->currentIndex());
+}
+
+void SessionPage::rememberWorkspace() const
+{
+    if (m_workspace)
+        m_workspace->remember(m_session->path());
 }
 
 void SessionPage::listExports(QMenu& menu) const
@@ -194,6 +279,14 @@ void SessionPage::listExports(QMenu& menu) const
         exports.size() == 1 ? menu.addActions(each->actions()) : menu.addAction(each->menuAction());
     if (m_tabs)
         addSessionExports(menu, *m_tabs, *m_session->model(), m_session->path());
+}
+
+void SessionPage::mousePressEvent(QMouseEvent* event)
+{
+    if (event->button() == Qt::BackButton)
+        m_history->goBack();
+    else if (event->button() == Qt::ForwardButton)
+        m_history->goForward();
 }
 
 void SessionPage::keyPressEvent(QKeyEvent* event)

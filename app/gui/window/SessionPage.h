@@ -15,8 +15,11 @@ class QToolButton;
 namespace dwell {
 
 class CompareView;
+class History;
 class Notice;
+class OverviewStrip;
 class TimelineView;
+class Workspace;
 
 // The views of one session, with the target's output below them.
 class SessionPage : public QWidget {
@@ -30,24 +33,37 @@ public:
     // Null until the session has opened.
     TimelineView* timeline() const;
     CompareView* compareView() const;
-    void showView(int index);
+    History& history() const { return *m_history; }
+
+    // By its title in Views.
+    void showView(const QString& title);
+    QString viewTitle() const;
+    // For the next time that the session is opened.
+    void rememberWorkspace() const;
     // Replaces the menu's entries with the exports of the view in front.
     void listExports(QMenu& menu) const;
 
 protected:
     void keyPressEvent(QKeyEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
 
 private:
     void addImportProgress();
     void addRemoteProgress();
     void addViews();
+    void addOutput();
+    QWidget* makeCorner();
+    void keepHistory();
+    void linkOverview();
     void showState();
 
     std::unique_ptr<OpenSession> m_session;
     QBoxLayout* m_column;
     QLabel* m_warning;
     Notice* m_waiting;
-    QWidget* m_overview = nullptr;
+    History* m_history;
+    std::unique_ptr<Workspace> m_workspace;
+    OverviewStrip* m_overview = nullptr;
     QTabWidget* m_tabs = nullptr;
     QToolButton* m_outputButton = nullptr;
     QPlainTextEdit* m_output = nullptr;

@@ -4,7 +4,6 @@
 #include "app/gui/compare/CompareView.h"
 #include "app/gui/recording/SessionFiles.h"
 #include "app/gui/report/ReportWriter.h"
-#include "app/gui/views/Views.h"
 #include "app/gui/widgets/Dialogs.h"
 #include "app/gui/widgets/Widgets.h"
 #include "app/gui/window/SessionPage.h"
@@ -12,6 +11,7 @@
 #include "storage/compare/RunFolders.h"
 
 #include <QMenu>
+#include <QPointer>
 #include <QStatusBar>
 
 namespace dwell {
@@ -35,6 +35,22 @@ ReportSubject subjectIn(const SessionPage& page)
 
 } // namespace
 
+void MainWindow::openAll(const std::vector<std::string>& paths)
+{
+    for (const std::string& path : paths)
+        open(path);
+    SessionPage* base = paths.size() == 2 ? pageOf(paths.front()) : nullptr;
+    if (!base)
+        return;
+    onceOpen(*base, [base, candidate = QPointer{pageOf(paths.back())}](CompareView&) {
+        if (candidate && candidate != base) {
+            onceOpen(*candidate, [path = base->session().path()](CompareView& view) {
+                view.model().choose(BaseSide, {path});
+            });
+        }
+    });
+}
+
 void MainWindow::compare(const BySide<std::vector<std::string>>& sides,
                          const BySide<SelectionRequest>& selections, std::optional<double> tolerance)
 {
@@ -45,12 +61,16 @@ void MainWindow::compare(const BySide<std::vector<std::string>>& sides,
     } catch (const Error& error) {
         return showError(this, "Cannot Compare", toLine(error.what()));
     }
+    const bool wasOpen = pageOf(first) != nullptr;
     open(first);
     SessionPage* page = pageOf(first);
     if (!page)
         return;
     onceOpen(*page, [=](CompareView& view) {
         removeFromRecent(first);
+        // What was selected the last time would narrow only one side.
+        if (!wasOpen)
+            view.model().ownSession().select({});
         for (const SideIndex side : {BaseSide, CandidateSide}) {
             std::ranges::for_each(sides[side], addToRecent);
             if (!sides[side].empty())
@@ -82,23 +102,20 @@ void MainWindow::compareWithEarlierRun(SessionPage& page, const std::string& ear
             if (page.session().isRecording())
                 return;
             page.session().disconnect(once);
-            page.showView(int(std::ranges::find(Views, &makeCompareView, &ViewKind::make) - Views.begin()));
+            reveal(*page.compareView());
         });
     });
 }
 
 void MainWindow::addReportActions(QMenu& menu)
 {
-    m_reports = new ReportWriter{*this};
-    connect(m_reports, &ReportWriter::message, this,
-            [this](const QString& text) { statusBar()->showMessage(text, 8000); });
     m_reportMenu = menu.addMenu("&Report");
     for (const QString suffix : {"html", "pdf"})
         m_reportMenu->addAction(suffix.toUpper() + " with Charts…", this, [this, suffix] {
-            m_reports->writeDocument(subjectIn(*currentPage()), suffix);
+            askToWriteReport(*this, subjectIn(*currentPage()), suffix);
         });
     m_reportMenu->addAction("Every Table as CSV…", this,
-                            [this] { m_reports->writeTables(subjectIn(*currentPage())); });
+                            [this] { askToWriteTables(*this, subjectIn(*currentPage())); });
     m_viewActions.append(m_reportMenu->menuAction());
 }
 

@@ -3,12 +3,16 @@
 #include "app/gui/base/Strings.h"
 #include "app/gui/exports/MergeDialogs.h"
 #include "app/gui/start/StartPage.h"
+#include "app/gui/timeline/Controls.h"
 #include "app/gui/timeline/TimelineView.h"
 #include "app/gui/views/Views.h"
 #include "app/gui/widgets/Appearance.h"
+#include "app/gui/widgets/History.h"
 #include "app/gui/widgets/Widgets.h"
+#include "app/gui/window/CommandLists.h"
 #include "app/gui/window/SessionBars.h"
 #include "app/gui/window/SessionPage.h"
+#include "app/gui/workspace/NamedSelections.h"
 #include "core/base/Installation.h"
 
 #include <QAbstractItemView>
@@ -58,7 +62,7 @@ void MainWindow::addRecordMenu()
     addCompareActions(*menu);
 }
 
-void MainWindow::addViewMenu()
+void MainWindow::addSelectionMenu()
 {
     QMenu* selection = menuBar()->addMenu("Se&lection");
     m_undo = selection->addAction("&Undo", QKeySequence::Undo, this, [this] { currentModel()->undo(); });
@@ -67,6 +71,13 @@ void MainWindow::addViewMenu()
     m_viewActions << selection->addAction("&Clear\tEsc", this, [this] {
         currentModel()->select({});
     }) << selection->addAction("Show on the &Timeline", this, [this] { currentModel()->showSelection(); });
+    selection->addSeparator();
+    m_nameSelection = selection->addAction("Name t&he Selection…", QKeySequence{"Ctrl+D"}, this,
+                                           [this] { nameSelection(*currentPage(), *currentModel()); });
+    QMenu* named = selection->addMenu("Named &Selections");
+    connect(named, &QMenu::aboutToShow, this,
+            [this, named] { listNamedSelections(*named, *currentPage(), *currentModel()); });
+    m_viewActions << named->menuAction();
     selection->addSeparator();
     m_viewActions << selection->addAction("&Find", QKeySequence::Find, this,
                                           [this] { m_search->setFocus(Qt::ShortcutFocusReason); })
@@ -81,14 +92,38 @@ void MainWindow::addViewMenu()
     };
     addMissStep("Next &Miss", "N", Direction::Forward);
     addMissStep("Previous Miss", "Shift+N", Direction::Backward);
+}
 
+void MainWindow::addGoMenu()
+{
+    QMenu* menu = menuBar()->addMenu("&Go");
+    m_back = menu->addAction(icon("back"), "&Back", QKeySequence{"Alt+Left"}, this,
+                             [this] { currentPage()->history().goBack(); });
+    m_back->setToolTip("Back to the previous view or zoom (Alt+Left)");
+    m_back->setPriority(QAction::LowPriority);
+    m_forward = menu->addAction("&Forward", QKeySequence{"Alt+Right"}, this,
+                                [this] { currentPage()->history().goForward(); });
+    menu->addSeparator();
+    m_viewActions << menu->addAction("Find a &Track…", QKeySequence{"Ctrl+P"}, this,
+                                     [this] { currentPage()->timeline()->findTrack(); });
+    const auto addForTimeline = [&](const char* title, void (*act)(TimelineView&)) {
+        m_viewActions << menu->addAction(title, this, [this, act] {
+            emit currentModel() -> timelineRequested();
+            act(*currentPage()->timeline());
+        });
+    };
+    addForTimeline("&Whole Recording\tHome",
+                   [](TimelineView& view) { view.canvas().jump(&timeline::Navigator::showAll); });
+    addForTimeline("Fit the &Selection\tF", [](TimelineView& view) { view.controls().fit(); });
+    addForTimeline("Add a &Note…\tM", [](TimelineView& view) { view.controls().editNote(); });
+}
+
+void MainWindow::addViewMenu()
+{
     QMenu* view = menuBar()->addMenu("&View");
-    for (int index = 0; index < int(Views.size()); ++index) {
-        m_viewActions << view->addAction(Views[index].title,
-                                         index < 10 ? QKeySequence{QString{"Ctrl+%1"}.arg((index + 1) % 10)}
-                                                    : QKeySequence{},
-                                         this, [this, index] { currentPage()->showView(index); });
-    }
+    for (const ViewKind& kind : Views)
+        m_viewActions << view->addAction(kind.title, QKeySequence{kind.key}, this,
+                                         [this, &kind] { currentPage()->showView(kind.title); });
     view->addSeparator();
     auto* appearances = new QActionGroup{this};
     for (const auto& [title, appearance] : {std::pair{"Follow the Desktop", Appearance::System},
@@ -103,7 +138,12 @@ void MainWindow::addViewMenu()
 
 void MainWindow::addHelpMenu()
 {
-    menuBar()->addMenu("&Help")->addAction("&About Dwell", this, [this] {
+    QMenu* menu = menuBar()->addMenu("&Help");
+    menu->addAction("Find a &Command…", QKeySequence{"Ctrl+Shift+P"}, this,
+                    [this] { showCommandPalette(*this); });
+    menu->addAction("&Keys", this, [this] { showKeyList(*this); })
+        ->setShortcuts({Qt::Key_Question, Qt::Key_F1});
+    menu->addAction("&About Dwell", this, [this] {
         QMessageBox::about(
             this, "About Dwell",
             "Dwell " + toQString(version()) +
@@ -122,6 +162,7 @@ void MainWindow::addTopBar()
     // Its neighbours stay in place when it turns into Stop.
     bar->widgetForAction(m_record)->setMinimumWidth(bar->widgetForAction(m_record)->sizeHint().width() + 20);
     bar->addSeparator();
+    bar->addAction(m_back);
     addSearch(*bar);
     bar->addWidget(m_chips);
 }
@@ -129,11 +170,12 @@ void MainWindow::addTopBar()
 void MainWindow::addSearch(QToolBar& bar)
 {
     m_search->addAction(icon("search", &Theme::mutedText), QLineEdit::LeadingPosition);
-    m_search->setFixedWidth(fontMetrics().averageCharWidth() * 34);
+    m_search->setFixedWidth(fontMetrics().averageCharWidth() * 40);
     bar.addWidget(m_search);
 
     auto* names = new QStringListModel{this};
     auto* completer = new QCompleter{names, this};
+    completer->popup()->setAccessibleName("Matching names");
     completer->setCompletionMode(QCompleter::UnfilteredPopupCompletion);
     m_search->setCompleter(completer);
     connect(m_search, &QLineEdit::textEdited, this, [this, names](const QString& text) {

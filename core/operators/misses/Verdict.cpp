@@ -1,6 +1,6 @@
 #include "core/operators/misses/Verdict.h"
 
-#include "core/model/Imports.h"
+#include "core/model/ImportedWakeUps.h"
 #include "core/operators/EachSpan.h"
 #include "core/operators/blame/LockBlame.h"
 #include "core/operators/threads/ThreadTimes.h"
@@ -14,9 +14,7 @@ constexpr double MostOf = 0.8;
 
 bool seesWakeUps(const Snapshot& data, ThreadId thread)
 {
-    const auto wakeUps = std::ranges::find(data.info().sources, WakeUpsSourceName, &SourceStatus::name);
-    return (wakeUps != data.info().sources.end() && wakeUps->availability != Availability::Missing) ||
-           std::ranges::any_of(data.tracksOf(thread), [&](TrackId id) {
+    return hasImportedWakeUps(data.info()) || std::ranges::any_of(data.tracksOf(thread), [&](TrackId id) {
                return data.track(id).role == Role::Runnable && data.track(id).source == Source::Tracepoints;
            });
 }

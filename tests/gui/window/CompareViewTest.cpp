@@ -232,7 +232,7 @@ private slots:
         desk.chooseFromMenu({"Record", "Run Again"});
         QCOMPARE(compared(desk).pathsOf(BaseSide), SidePaths{first});
 
-        desk.click("Repeat the Runs…");
+        desk.click("Repeat Runs…");
         desk.type("base-command", program + "300 " + desk.path("order"));
         desk.find<QSpinBox>("run-count").setValue(2);
         desk.click("Record Runs");

@@ -1,7 +1,11 @@
 #include "tests/gui/window/Desk.h"
 
+#include "app/gui/start/RecordForms.h"
+
 #include <QAbstractButton>
 #include <QAbstractItemModelTester>
+#include <QAbstractTextDocumentLayout>
+#include <QApplication>
 #include <QFileDialog>
 #include <QLabel>
 #include <QLineEdit>
@@ -10,6 +14,9 @@
 #include <QSettings>
 #include <QTabBar>
 #include <QTableView>
+#include <QTextBlock>
+#include <QTextCursor>
+#include <QWindow>
 
 namespace dwell::test {
 namespace {
@@ -123,10 +130,62 @@ void Desk::click(const QString& buttonText)
 
 void Desk::type(const QString& fieldName, const QString& text)
 {
+    for (const RecordForm* form : m_window.findChildren<RecordForm*>()) {
+        if (const auto* folded = form->findChild<QLineEdit*>(fieldName);
+            form->isVisible() && folded && !folded->isVisible() &&
+            !form->findChild<QAbstractButton*>("details")->isChecked())
+            click("Details");
+    }
     auto& field = find<QLineEdit>(fieldName);
     field.setFocus();
     field.selectAll();
     field.insert(text);
+}
+
+// With no window manager, nothing gives the keyboard back after a dialog.
+QWidget& Desk::frontWindow()
+{
+    QWidget& front = QApplication::activeModalWidget() ? *QApplication::activeModalWidget() : m_window;
+    if (QApplication::activeWindow() != &front)
+        front.activateWindow();
+    waitUntil("the keyboard", [&] { return QApplication::activeWindow() == &front; });
+    return front;
+}
+
+void Desk::press(const char* key)
+{
+    QTest::keySequence(frontWindow().windowHandle(), QKeySequence{key});
+}
+
+void Desk::write(const QString& text)
+{
+    QTest::keyClicks(frontWindow().focusWidget(), text);
+}
+
+void Desk::drag(QWidget& widget, QPoint from, QPoint to)
+{
+    QTest::mousePress(&widget, Qt::LeftButton, {}, from);
+    QTest::mouseMove(&widget, to);
+    QTest::mouseRelease(&widget, Qt::LeftButton, {}, to);
+}
+
+void Desk::followFinding(const QString& words)
+{
+    QLabel& label = *panel("findings").findChild<QLabel*>("sentences");
+    QTextDocument twin;
+    twin.setDefaultFont(label.font());
+    twin.setDocumentMargin(0);
+    twin.setHtml(label.text());
+    twin.setTextWidth(label.width());
+    const QTextCursor sentence = twin.find(words);
+    if (sentence.isNull())
+        throw std::runtime_error{"no finding says " + words.toStdString() + ": " +
+                                 twin.toPlainText().toStdString()};
+    const QTextBlock block = sentence.block();
+    const QTextLine line = block.layout()->lineAt(block.layout()->lineCount() - 1);
+    const QPointF end{line.naturalTextRect().right() - 10, line.naturalTextRect().center().y()};
+    QTest::mouseClick(&label, Qt::LeftButton, {},
+                      (twin.documentLayout()->blockBoundingRect(block).topLeft() + end).toPoint());
 }
 
 void Desk::chooseTab(const QString& title)
@@ -203,6 +262,15 @@ void Desk::waitUntilFinished()
 {
     waitUntilOpen();
     waitUntil("the end of the recording", [this] { return !session().isRecording(); });
+}
+
+void Desk::settle()
+{
+    waitUntil("every answer", [this] {
+        return std::ranges::all_of(m_window.findChildren<Panel*>(),
+                                   [](const Panel* each) { return !each->isVisible() || each->isCurrent(); });
+    });
+    QCoreApplication::processEvents();
 }
 
 Panel& Desk::panel(const QString& name)

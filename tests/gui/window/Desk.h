@@ -42,7 +42,14 @@ public:
     QString textOf(const QString& labelName);
 
     void click(const QString& buttonText);
+    // Unfolds the details of a form if the field is among them.
     void type(const QString& fieldName, const QString& text);
+    // These go to whatever has the keyboard. A key is named as in "Ctrl+P".
+    void press(const char* key);
+    void write(const QString& text);
+    static void drag(QWidget& widget, QPoint from, QPoint to);
+    // Clicks the link of the Summary's finding that has these words.
+    void followFinding(const QString& words);
     void chooseTab(const QString& title);
     // Such as {"File", "Save As…"}.
     void chooseFromMenu(const QStringList& titles);
@@ -55,6 +62,8 @@ public:
     void waitUntilOpen();
     void waitUntilFinished();
 
+    // Until every panel in view shows its answer.
+    void settle();
     // Once it shows the answer to the present selection.
     Panel& panel(const QString& name);
     QAbstractItemView& table(const QString& panelName);
@@ -63,6 +72,7 @@ public:
     static void doubleClickRow(QAbstractItemView& view, int row);
 
 private:
+    QWidget& frontWindow();
     QWidget& findWidget(const QMetaObject& type, const QString& name,
                         const std::function<bool(QWidget&)>& accepts = {});
 

@@ -167,9 +167,9 @@ private slots:
         Desk desk;
         desk.open(m_session.path().c_str());
         desk.chooseTab("Latency");
-        desk.chooseTab("By Parent");
+        desk.chooseTab("By parent");
         QCOMPARE(desk.column("nested", "Zone"), (QStringList{"slot", "    decode"}));
-        desk.chooseTab("By Tag");
+        desk.chooseTab("By tag");
         QCOMPARE(desk.column("tags", "Count"), (QStringList{"2", "2", "1", "1"}));
         Desk::clickRow(desk.table("tags"), 3);
         QCOMPARE(desk.model().selection().tag, desk.model().snapshot()->findName("UL"));

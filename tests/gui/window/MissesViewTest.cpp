@@ -99,7 +99,7 @@ private slots:
         const Plot& tail = desk.panel("tail").findChild<PlotWidget*>()->plot();
         QCOMPARE(tail.lines.front().steps.front().mean, 200.0);
         QCOMPARE(tail.lines.front().steps.back().mean, 1.0);
-        desk.chooseTab("Over Time");
+        desk.chooseTab("Over time");
         const Plot& overTime = desk.panel("durations").findChild<PlotWidget*>()->plot();
         QCOMPARE(overTime.limit->position, 600'000);
         QCOMPARE(std::ranges::count_if(overTime.series.back().values, [](double value) { return value > 0; }),

@@ -141,10 +141,7 @@ private slots:
     {
         Desk desk;
         desk.open(m_session.file());
-        for (QLabel* label : desk.panel("findings").findChildren<QLabel*>()) {
-            if (label->text().contains("hottest function is dot"))
-                emit label->linkActivated("1");
-        }
+        desk.followFinding("hottest function is dot");
         QCOMPARE(flameIn(desk).flame().selected, m_session.function("dot"));
 
         Desk::doubleClickRow(desk.table("functions"), 1);

@@ -28,9 +28,7 @@ class ViewsTest : public QObject {
 
     static void drag(PlotWidget& plot, std::size_t from, std::size_t to)
     {
-        QTest::mousePress(&plot, Qt::LeftButton, {}, plot.areaOfBar(from).center());
-        QTest::mouseMove(&plot, plot.areaOfBar(to).center());
-        QTest::mouseRelease(&plot, Qt::LeftButton, {}, plot.areaOfBar(to).center());
+        Desk::drag(plot, plot.areaOfBar(from).center(), plot.areaOfBar(to).center());
     }
 
     static void clickHeader(Desk& desk, const QString& panel, int column)
@@ -187,7 +185,7 @@ private slots:
         desk.chooseTab("Messages");
         QCOMPARE(desk.column("messages", "Message"), QStringList{m_odd});
         desk.model().select({.range = TimeRange{0, Millisecond}});
-        desk.click("Clear the Filters");
+        desk.click("Clear the Selection");
         QCOMPARE(desk.panel("messages").scope(), "whole recording");
     }
 

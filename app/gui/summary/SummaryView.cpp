@@ -1,9 +1,8 @@
 #include "app/gui/base/Strings.h"
+#include "app/gui/summary/FindingsPanel.h"
 #include "app/gui/views/PlotPanel.h"
-#include "app/gui/views/SpanLink.h"
 #include "app/gui/views/TablePanel.h"
 #include "app/gui/views/Views.h"
-#include "app/gui/widgets/Appearance.h"
 #include "app/gui/widgets/Widgets.h"
 #include "core/analyses/probe/PointTables.h"
 #include "core/model/Parts.h"
@@ -14,98 +13,6 @@
 
 namespace dwell {
 namespace {
-
-class FindingsPanel : public AnalysisPanel {
-public:
-    FindingsPanel(SessionModel& session, QTabWidget& details)
-        : AnalysisPanel{session, "findings", "Findings"}, m_details{details}
-    {
-        m_text->setTextFormat(Qt::RichText);
-        m_text->setTextInteractionFlags(Qt::TextBrowserInteraction);
-        m_text->setAlignment(Qt::AlignTop);
-        m_text->setContextMenuPolicy(Qt::NoContextMenu);
-        setContent(m_text);
-        connect(m_text, &QLabel::linkActivated, this, [this](const QString& row) { follow(row.toUInt()); });
-    }
-
-private:
-    Table shownTable() const override { return m_table; }
-
-    void present(Table table) override
-    {
-        m_table = std::move(table);
-        writeText();
-        showContent();
-    }
-
-    void changeEvent(QEvent* event) override
-    {
-        if (event->type() == QEvent::PaletteChange)
-            writeText();
-        AnalysisPanel::changeEvent(event);
-    }
-
-    void writeText()
-    {
-        const Theme theme = Theme::of(palette());
-        const QString line = "<tr><td style='color:" + theme.mutedText.name() +
-                             "'>%1&nbsp;</td><td style='color:%2'>%3</td></tr>";
-        QString lines;
-        for (std::size_t row = 0; row < m_table.rows.size(); ++row) {
-            QString sentence = toRichText(toQString(formatCell(m_table.cell(row, "finding"), Unit::None)));
-            if (const QString topic = topicOf(row); topic != "summary") {
-                sentence +=
-                    QString{" <a href='%1' style='text-decoration:none; color:%2'>See&nbsp;%3&nbsp;›</a>"}
-                        .arg(QString::number(row), theme.accent.name(),
-                             isOneSpan(row) ? "the&nbsp;worst" : topic.toHtmlEscaped());
-            }
-            lines += line.arg("•", theme.text.name(), sentence);
-        }
-        for (const std::string& note : m_table.notes)
-            lines += line.arg("–", theme.mutedText.name(), toRichText(toLine(note)));
-        m_text->setText("<table cellspacing='0' cellpadding='2'>" + lines + "</table>");
-        fitText();
-    }
-
-    void resizeEvent(QResizeEvent*) override { fitText(); }
-
-    // Left to the layouts, wrapped lines are cut off in a narrow window.
-    void fitText()
-    {
-        const QMargins margins = layout()->contentsMargins();
-        m_text->setMinimumHeight(0);
-        m_text->setMinimumHeight(m_text->heightForWidth(contentsRect().marginsRemoved(margins).width()));
-    }
-
-    QString topicOf(std::size_t row) const
-    {
-        return toQString(std::get<std::string>(m_table.cell(row, "topic")));
-    }
-
-    bool isOneSpan(std::size_t row) const { return topicOf(row) == "causes"; }
-
-    void follow(std::size_t row)
-    {
-        if (isOneSpan(row))
-            return m_link.show(m_table.rows[row].evidence);
-        const QString topic = topicOf(row);
-        session().select(m_table.rows[row].evidence);
-        for (QWidget* outer = parentWidget(); outer; outer = outer->parentWidget()) {
-            if (auto* panel = outer->findChild<Panel*>(topic))
-                return reveal(*panel);
-        }
-        // No view has a place for this table, so it joins the details.
-        const QString title = topic.left(1).toUpper() + topic.mid(1);
-        auto* panel = new TablePanel{session(), topic.toStdString(), title};
-        m_details.addTab(panel, title);
-        reveal(*panel);
-    }
-
-    QTabWidget& m_details;
-    SpanLink m_link{session()};
-    Table m_table;
-    QLabel* m_text = makeParagraph({});
-};
 
 class FiguresPanel : public AnalysisPanel {
 public:
@@ -135,7 +42,7 @@ private:
         {"avg_cpu_percent", "Average CPU"},
         {"cores", "Cores"},
         {"cpu_ns", "CPU time"},
-        {"peak_cpu_percent", "Peak CPU"},
+        {"peak_cpu_percent", "Peak CPU (100 ms)"},
         {"exit_code", "Exit code"},
     });
 
@@ -159,9 +66,8 @@ private:
 
 QTabWidget* makeDetails(SessionModel& session)
 {
-    auto* tabs = new QTabWidget;
-    setStyleRole(*tabs, "inner");
-    tabs->setMinimumHeight(170);
+    QTabWidget* tabs = makeTabs({});
+    tabs->setMinimumHeight(150);
     const auto add = [&](std::string_view analysis, const QString& title) {
         auto* panel = new TablePanel{session, analysis, title};
         tabs->addTab(panel, title);
@@ -193,13 +99,13 @@ QWidget* makeSummaryView(SessionModel& session)
 {
     auto* cpu = new PlotPanel{session, "cpu", "CPU over time", cpuPlot};
     cpu->selectRangeByDragging();
-    cpu->setMinimumHeight(180);
+    cpu->setMinimumHeight(170);
     auto* figures = new FiguresPanel{session};
     figures->setMinimumWidth(340);
 
     QTabWidget* details = makeDetails(session);
     QBoxLayout* top = makeRow();
-    top->addWidget(new FindingsPanel{session, *details}, 1);
+    top->addWidget(makeFindingsPanel(session, *details), 1);
     top->addWidget(figures);
 
     auto* content = new QWidget;
