@@ -4,7 +4,7 @@ block()
 endblock()
 dwell_unsanitized(dwell-probe dwell-probe-static)
 
-dwell_library(dwell-collectors air arena control import perf power proc recorder remote sampling symbols wrappers)
+dwell_library(dwell-collectors air arena control import launch perf power proc recorder remote sampling symbols wrappers)
 target_link_libraries(dwell-collectors PUBLIC dwell-core)
 add_subdirectory(agent)
 

@@ -2,7 +2,7 @@
 
 #include "collectors/air/AirHeader.h"
 #include "core/base/Error.h"
-#include "storage/export/StagedFile.h"
+#include "storage/session/StagedFile.h"
 
 #include <fmt/core.h>
 

@@ -13,7 +13,7 @@
 #include "core/compare/Wording.h"
 #include "storage/compare/ComparisonFormats.h"
 #include "storage/compare/RunFolders.h"
-#include "storage/export/StagedFile.h"
+#include "storage/session/StagedFile.h"
 
 #include <fmt/core.h>
 

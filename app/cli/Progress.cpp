@@ -1,6 +1,6 @@
 #include "app/cli/Progress.h"
 
-#include "collectors/recorder/Signals.h"
+#include "collectors/launch/Signals.h"
 
 #include <fmt/core.h>
 

@@ -6,10 +6,10 @@
 #include "collectors/recorder/Recorder.h"
 #include "core/analyses/Caveats.h"
 #include "core/base/Text.h"
-#include "storage/export/StagedFile.h"
 #include "storage/retention/Retention.h"
 #include "storage/session/SessionEdits.h"
 #include "storage/session/SessionReader.h"
+#include "storage/session/StagedFile.h"
 
 #include <fmt/core.h>
 

@@ -1,13 +1,13 @@
 #include "app/cli/RepeatedRuns.h"
 
-#include "collectors/recorder/Launch.h"
+#include "collectors/launch/Launch.h"
 #include "collectors/recorder/Placement.h"
 #include "core/base/Remarks.h"
 #include "core/base/Text.h"
 #include "core/base/Units.h"
 #include "storage/compare/RunFolders.h"
-#include "storage/export/StagedFile.h"
 #include "storage/session/SessionReader.h"
+#include "storage/session/StagedFile.h"
 
 #include <fmt/core.h>
 

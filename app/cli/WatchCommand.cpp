@@ -5,8 +5,8 @@
 #include "core/base/Error.h"
 #include "core/base/Text.h"
 #include "core/live/RunningTotals.h"
-#include "storage/export/StagedFile.h"
 #include "storage/export/TableFormats.h"
+#include "storage/session/StagedFile.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/WatchCommand.h"
-#include "collectors/recorder/Signals.h"
+#include "collectors/launch/Signals.h"
 #include "core/live/Periods.h"
 #include "storage/session/SessionReader.h"
 

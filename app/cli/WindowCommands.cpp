@@ -1,11 +1,11 @@
 #include "app/cli/WindowCommands.h"
 
 #include "collectors/import/Import.h"
-#include "collectors/recorder/Launch.h"
+#include "collectors/launch/Launch.h"
 #include "core/base/Error.h"
 #include "core/base/Installation.h"
-#include "storage/export/StagedFile.h"
 #include "storage/session/SessionReader.h"
+#include "storage/session/StagedFile.h"
 
 #include <fmt/core.h>
 

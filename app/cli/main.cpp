@@ -1,7 +1,7 @@
 #include "app/cli/options/CommandLine.h"
 #include "app/cli/remote/RemoteSide.h"
-#include "collectors/recorder/Launch.h"
-#include "collectors/recorder/Privileges.h"
+#include "collectors/launch/Launch.h"
+#include "collectors/launch/Privileges.h"
 #include "core/base/OutOfMemory.h"
 #include "core/base/Remarks.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collectors/recorder/Collector.h"
+#include "collectors/Collector.h"
 #include "core/builders/ThreadDirectory.h"
 
 #include <memory>

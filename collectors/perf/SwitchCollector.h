@@ -1,9 +1,9 @@
 #pragma once
 
+#include "collectors/Collector.h"
 #include "collectors/perf/Strangers.h"
 #include "collectors/perf/SwitchObserver.h"
 #include "collectors/proc/PolledThread.h"
-#include "collectors/recorder/Collector.h"
 
 #include <unordered_set>
 

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "collectors/Collector.h"
 #include "collectors/power/PowerTracepoints.h"
 #include "collectors/power/SyntheticPower.h"
 #include "collectors/power/SysfsPoller.h"
-#include "collectors/recorder/Collector.h"
 
 #include <set>
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "collectors/Collector.h"
 #include "collectors/proc/CpuTimeWriter.h"
 #include "collectors/proc/ProcFormats.h"
-#include "collectors/recorder/Collector.h"
 
 namespace dwell {
 

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "collectors/Collector.h"
 #include "collectors/proc/CpuTimeWriter.h"
 #include "collectors/proc/PolledProcess.h"
 #include "collectors/proc/ProcessScanner.h"
-#include "collectors/recorder/Collector.h"
 
 #include <list>
 

@@ -5,6 +5,7 @@
 #include "collectors/recorder/Readiness.h"
 #include "collectors/recorder/Recording.h"
 #include "core/base/Installation.h"
+#include "core/base/Lists.h"
 #include "core/base/Text.h"
 
 #include <fmt/core.h>
@@ -376,12 +377,11 @@ std::string Recorder::describeLeftRunning()
     const auto live = m_recording->processes().liveProcesses();
     if (live.empty())
         return {};
-    std::string names;
-    for (const PolledProcess* process : std::span{live}.first(std::min(live.size(), MostNamed)))
-        names += fmt::format("{}{} ({})", names.empty() ? "" : ", ", process->stat().name, process->pid());
-    if (live.size() > MostNamed)
-        names += fmt::format(" and {} more", live.size() - MostNamed);
-    return fmt::format("Left running: {}.{}", names,
+    std::vector<std::string> names;
+    names.reserve(live.size());
+    for (const PolledProcess* process : live)
+        names.push_back(fmt::format("{} ({})", process->stat().name, process->pid()));
+    return fmt::format("Left running: {}.{}", listOf(names, MostNamed),
                        m_stop ? "" : " With --follow a recording lasts until they have exited.");
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "collectors/air/AirConfig.h"
-#include "collectors/recorder/Launch.h"
+#include "collectors/launch/Launch.h"
 #include "collectors/sampling/StackOptions.h"
 #include "core/builders/Sink.h"
 

@@ -1,6 +1,6 @@
 #include "collectors/remote/RemoteProcesses.h"
 
-#include "collectors/recorder/Launch.h"
+#include "collectors/launch/Launch.h"
 #include "collectors/remote/Ssh.h"
 #include "core/base/Text.h"
 

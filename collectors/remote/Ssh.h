@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collectors/recorder/ChildProcess.h"
+#include "collectors/launch/ChildProcess.h"
 #include "collectors/remote/Inbox.h"
 #include "collectors/remote/Remote.h"
 #include "core/base/Error.h"

@@ -1,6 +1,7 @@
 #include "collectors/sampling/AgentPreload.h"
 
 #include "collectors/agent/programs.h"
+#include "core/base/Lists.h"
 
 #include <fmt/format.h>
 
@@ -54,13 +55,10 @@ void AgentAbsences::add(std::uint64_t verdict, std::string_view program)
 std::vector<std::string> AgentAbsences::describe() const
 {
     std::vector<std::string> phrases;
-    for (const auto& [verdict, names] : m_programs) {
-        const std::span named = std::span{names}.first(std::min(names.size(), MostNamed));
-        phrases.push_back(
-            fmt::format("{}{}{}, because {}", names.size() > 1 ? "any of " : "", fmt::join(named, ", "),
-                        names.size() > MostNamed ? fmt::format(" and {} more", names.size() - MostNamed) : "",
-                        reasonFor(verdict)));
-    }
+    phrases.reserve(m_programs.size());
+    for (const auto& [verdict, names] : m_programs)
+        phrases.push_back(fmt::format("{}{}, because {}", names.size() > 1 ? "any of " : "",
+                                      listOf(names, MostNamed), reasonFor(verdict)));
     return phrases;
 }
 

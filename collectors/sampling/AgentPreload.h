@@ -1,7 +1,7 @@
 #pragma once
 
 #include "collectors/agent/layout.h"
-#include "collectors/recorder/Launch.h"
+#include "collectors/launch/Launch.h"
 
 #include <map>
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "collectors/launch/Launch.h"
 #include "collectors/perf/SwitchCollector.h"
 #include "collectors/proc/ProcCollector.h"
-#include "collectors/recorder/Launch.h"
 #include "collectors/sampling/StackOptions.h"
 
 #include <memory>

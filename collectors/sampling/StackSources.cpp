@@ -1,7 +1,7 @@
 #include "collectors/sampling/StackSources.h"
 
+#include "collectors/launch/Privileges.h"
 #include "collectors/proc/ProcFiles.h"
-#include "collectors/recorder/Privileges.h"
 #include "collectors/sampling/AgentPreload.h"
 
 #include <fmt/core.h>

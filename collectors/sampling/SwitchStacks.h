@@ -22,7 +22,6 @@ public:
     // Call at each turn, once the switches before `now` are taken.
     void regulate(Nanos now);
 
-    bool isPaused() const { return m_isPaused; }
     // Whether any switch had to go without.
     bool hasMissedAny() const { return m_hasMissedAny; }
     Nanos bufferTime() const { return m_bufferTime; }

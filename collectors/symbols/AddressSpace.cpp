@@ -46,11 +46,6 @@ void AddressSpace::replaceAll(std::string_view maps)
         add(mapping);
 }
 
-void AddressSpace::reread()
-{
-    replaceAll(readFile(procPath(m_pid, "maps")).value_or(""));
-}
-
 bool AddressSpace::lookForMore()
 {
     if (monotonicNow() < m_nextLook)

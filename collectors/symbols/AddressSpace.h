@@ -20,7 +20,6 @@ public:
     void inherit(const AddressSpace& parent) { m_regions = parent.m_regions; }
     // Takes the text of /proc/PID/maps, and does nothing if that is empty.
     void replaceAll(std::string_view maps);
-    void reread();
     // Fills gaps from /proc, unless it has just looked. Says whether it found any.
     bool lookForMore();
 

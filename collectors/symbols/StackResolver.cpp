@@ -48,10 +48,8 @@ struct Request {
     std::uint64_t ticket = 0;
     int pid = 0;
     Registers registers;
-    bool isComplete = true;
     std::size_t memorySize = 0; // its parts follow those of the request before
     std::size_t kernelCount = 0;
-    std::size_t callerCount = 0;
     std::uint64_t runtime = 0;
     std::uint64_t leftCall = 0;
     bool isBlocked = false;
@@ -184,7 +182,7 @@ void StackResolver::Pipeline::unwindBlock(RawBlock raw)
         block.stacks.push_back(
             {request->ticket, std::uint32_t(block.frames.size() - first), isComplete, request->isBlocked});
         memory = memory.subspan(request->memorySize);
-        addresses = addresses.subspan(request->kernelCount + request->callerCount);
+        addresses = addresses.subspan(request->kernelCount);
     }
     block.retired = m_processes.takeRetired();
     m_backlog += block.byteSize() - raw.byteSize();
@@ -211,22 +209,20 @@ bool StackResolver::Pipeline::unwindStack(const Request& request, ByteSpan memor
             frames.push_back({&m_kernel, frames.size() == first ? address : address - 1});
     }
     const std::size_t firstOfUser = frames.size();
-    const bool hasPc = request.registers.has(rolesOf(request.registers.architecture).pc);
-    if (!hasPc && request.callerCount == 0)
+    if (!request.registers.has(rolesOf(request.registers.architecture).pc))
         return firstOfUser > first;
 
     AddressSpace& space = m_processes[request.pid];
     const auto walk = [&] {
         frames.resize(firstOfUser);
-        return hasPc ? unwind(space, request.registers, memory, frames)
-                     : locateCallers(space, addresses.first(request.callerCount), frames);
+        return unwind(space, request.registers, memory, frames);
     };
     Ending ending = walk();
     if (ending == Ending::Unmapped && space.lookForMore())
         ending = walk();
     dropFramesOf(space, request.runtime, frames, firstOfUser);
     restoreLeftCall(space, request.leftCall, frames, firstOfUser);
-    return hasPc ? ending == Ending::Complete : request.isComplete;
+    return ending == Ending::Complete;
 }
 
 // Leaves out the frames that the kernel's names show to mean nothing.
@@ -297,11 +293,6 @@ void StackResolver::setMappings(int pid, std::string maps)
     m_pipeline->tell([pid, maps = std::move(maps)](Processes& all) { all[pid].replaceAll(maps); });
 }
 
-void StackResolver::refreshMappings(int pid)
-{
-    m_pipeline->tell([pid](Processes& all) { all[pid].reread(); });
-}
-
 void StackResolver::fork(int parent, int child)
 {
     m_pipeline->tell([parent, child](Processes& all) {
@@ -330,14 +321,6 @@ bool StackResolver::addStack(std::uint64_t ticket, int pid, const RawStack& stac
                             .leftCall = stack.leftCall,
                             .isBlocked = stack.isBlocked},
                            stack.memory, stack.kernelChain);
-}
-
-bool StackResolver::addCallers(std::uint64_t ticket, int pid, std::span<const std::uint64_t> addresses,
-                               bool isComplete)
-{
-    return m_pipeline->add(
-        {.ticket = ticket, .pid = pid, .isComplete = isComplete, .callerCount = addresses.size()}, {},
-        addresses);
 }
 
 ResolvedStacks StackResolver::take()

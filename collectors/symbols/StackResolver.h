@@ -44,23 +44,18 @@ public:
     // Replaces whatever was mapped in that range. The file is opened right after the next take(), while it is
     // still there.
     void addMapping(int pid, Mapping mapping);
-    // Replaces all the process's mappings with those in a copy of its /proc/PID/maps.
-    void setMappings(int pid, std::string maps);
-    // Reads /proc/PID/maps soon, and keeps the old mappings if the process is gone by then. That also happens
+    // Replaces all the process's mappings with those in a copy of its /proc/PID/maps. That file is also read
     // unasked, at a limited rate, when a stack leads to an address that no mapping covers.
-    void refreshMappings(int pid);
+    void setMappings(int pid, std::string maps);
     // For a new process, not a new thread.
     void fork(int parent, int child);
     void exec(int pid);
     // For the last thread. It only frees memory, so it may come late, but before the pid is used again.
     void exit(int pid);
 
-    // These copy what they are given. Each returns false if the backlog is full: count that stack as lost.
+    // Copies what it is given. Returns false if the backlog is full: count that stack as lost.
     // Every other ticket comes back exactly once.
     [[nodiscard]] bool addStack(std::uint64_t ticket, int pid, const RawStack& stack);
-    // Return addresses, innermost first. Unless `isComplete`, the stack is marked as truncated.
-    [[nodiscard]] bool addCallers(std::uint64_t ticket, int pid, std::span<const std::uint64_t> addresses,
-                                  bool isComplete = true);
 
     // What is ready, in the order in which it was added. Call it at the end of each turn: the workers sleep
     // until then. A stack can take seconds to come back, if it is the first in a very large program.

@@ -1,6 +1,7 @@
 #include "core/analyses/Caveats.h"
 
 #include "core/analyses/Scope.h"
+#include "core/base/Lists.h"
 #include "core/lanes/Omissions.h"
 #include "core/model/Imports.h"
 #include "core/model/Keys.h"
@@ -118,11 +119,7 @@ void addPauses(std::vector<std::string>& notes, const Snapshot& data, const Sele
     for (const auto& [key, targets] : sentences) {
         constexpr std::size_t MostNamed = 3;
         const auto& [sampling, length] = key;
-        std::string subject;
-        for (const std::string& target : std::span{targets}.first(std::min(targets.size(), MostNamed)))
-            subject += (subject.empty() ? "" : ", ") + target;
-        if (targets.size() > MostNamed)
-            subject += fmt::format(" and {} more", targets.size() - MostNamed);
+        const std::string subject = listOf(targets, MostNamed);
         notes.push_back(
             sampling == 0
                 ? fmt::format("Switched off, and so not counted, for {}: {}.", length, subject)
@@ -131,6 +128,11 @@ void addPauses(std::vector<std::string>& notes, const Snapshot& data, const Sele
 }
 
 } // namespace
+
+std::string_view reasonFor(const Gap& gap)
+{
+    return explain(basisOf(gap.source), gap.reason);
+}
 
 std::int64_t lostEvents(const Snapshot& data, const Selection& selection)
 {

@@ -5,6 +5,9 @@
 
 namespace dwell {
 
+// Why it was lost, as a clause.
+std::string_view reasonFor(const Gap& gap);
+
 std::int64_t lostEvents(const Snapshot& data, const Selection& selection);
 
 // Sentences on the losses in the selection, and on a recording that is not complete. For Everything,

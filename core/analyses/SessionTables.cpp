@@ -3,6 +3,7 @@
 #include "core/lanes/LaneQueries.h"
 #include "core/lanes/Omissions.h"
 #include "core/model/Annotations.h"
+#include "core/model/Blame.h"
 #include "core/model/Keys.h"
 #include "core/model/Parts.h"
 #include "core/operators/series/Rate.h"
@@ -123,7 +124,8 @@ Table factsTable(const Snapshot& data, const Selection&, std::stop_token)
         table.rows.push_back({{"started", formatDate(info.wallClockStart)}});
     for (const auto& [name, value] : info.facts) {
         // The table of ranks has the facts of parts.
-        if (!isAnnotation(name) && !name.starts_with("lock:") && !(isMerged(info) && isFactOfPart(name)))
+        if (!isAnnotation(name) && !name.starts_with(LockFactPrefix) &&
+            !(isMerged(info) && isFactOfPart(name)))
             table.rows.push_back({{name, value}});
     }
     if (table.rows.empty())

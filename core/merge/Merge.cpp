@@ -21,7 +21,8 @@ std::optional<std::pair<ProcessId, Value>> lockOfFact(const std::string& key)
 {
     std::uint32_t process = 0;
     std::uint64_t lock = 0;
-    if (std::sscanf(key.c_str(), "lock:%" SCNu32 ":%" SCNu64, &process, &lock) != 2)
+    if (!key.starts_with(LockFactPrefix) ||
+        std::sscanf(&key[LockFactPrefix.size()], "%" SCNu32 ":%" SCNu64, &process, &lock) != 2)
         return std::nullopt;
     return std::pair{ProcessId{process}, Value(lock)};
 }

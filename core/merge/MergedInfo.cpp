@@ -30,7 +30,7 @@ void mergeFacts(SessionInfo& merged, const std::vector<MergeInput>& inputs)
         for (const auto& [key, value] : input.info.facts) {
             if (std::ranges::count(Listed, key) > 0)
                 addOnce(lists[key], value);
-            else if (!isFactOfPart(key) && !key.starts_with("lock:") && !isAnnotation(key))
+            else if (!isFactOfPart(key) && !key.starts_with(LockFactPrefix) && !isAnnotation(key))
                 merged.facts.try_emplace(key, value);
         }
         for (const auto& [time, text] : notesOf(input.info))

@@ -33,10 +33,13 @@ enum LockField : std::size_t {
 
 // An open span has no fields, so its tag holds the number of LockHolderField, for the latest holder known.
 
+constexpr std::string_view LockFactPrefix = "lock:";
+
 // The name of a lock, where one is known, is in this fact.
 inline std::string lockFactKey(ProcessId process, Value lock)
 {
-    return "lock:" + std::to_string(indexOf(process)) + ":" + std::to_string(std::uint64_t(lock));
+    return std::string{LockFactPrefix} + std::to_string(indexOf(process)) + ":" +
+           std::to_string(std::uint64_t(lock));
 }
 
 } // namespace dwell

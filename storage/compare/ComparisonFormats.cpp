@@ -1,8 +1,8 @@
 #include "storage/compare/ComparisonFormats.h"
 
 #include "core/base/Text.h"
-#include "storage/export/StagedFile.h"
 #include "storage/export/TableFormats.h"
+#include "storage/session/StagedFile.h"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
 #include "storage/export/TableFolder.h"
 
 #include "core/analyses/Analyses.h"
-#include "storage/export/StagedFile.h"
 #include "storage/export/TableFormats.h"
+#include "storage/session/StagedFile.h"
 
 namespace dwell {
 

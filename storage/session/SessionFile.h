@@ -1,7 +1,7 @@
 #pragma once
 
-#include "storage/export/StagedFile.h"
 #include "storage/session/Sqlite.h"
+#include "storage/session/StagedFile.h"
 
 namespace dwell {
 

@@ -121,7 +121,7 @@ void benchAir()
     std::array<std::vector<double>, Calls.size()> peer;
     auto own = peer;
     const auto add = [](auto& costs, const LoadRun& run) {
-        for (std::size_t round = 0; round < Calls.size() * Rounds; ++round)
+        for (std::size_t round = 0; round < costs.size() * Rounds; ++round)
             costs[round / Rounds].push_back(run.numbers.at(2 * round));
     };
     for (int turn = 0; turn < 3; ++turn) {

@@ -1,3 +1,4 @@
+#include "collectors/proc/ProcFiles.h"
 #include "collectors/symbols/unwinding/Unwinder.h"
 #include "tests/bench/Bench.h"
 #include "tests/support/Tracee.h"
@@ -25,7 +26,7 @@ void benchUnwinding()
         const std::vector<test::StoppedStack> stacks = child.sample(4000);
         Binaries binaries;
         AddressSpace space{child.pid(), binaries};
-        space.reread();
+        space.replaceAll(readFile(procPath(child.pid(), "maps")).value());
         test::LibdwUnwinder plain{child.pid()};
         std::vector<CodeAddress> frames;
         const auto ours = [&](const test::StoppedStack& stack) {

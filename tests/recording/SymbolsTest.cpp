@@ -100,7 +100,14 @@ const link_map& libc()
 
 void addCall(StackResolver& resolver, int pid, std::uint64_t address)
 {
-    QVERIFY(resolver.addCallers(0, pid, std::array{address + 1}));
+    RawStack stack;
+    stack.registers.setPc(address);
+    QVERIFY(resolver.addStack(0, pid, stack));
+}
+
+QString innermostOf(const Resolved& resolved, std::size_t index)
+{
+    return resolved.namesOf(index).section(';', -1);
 }
 
 constexpr std::uint64_t Base = 0x7f0000000000;
@@ -257,7 +264,7 @@ private slots:
             shop.shell("ln -f lib.so held; cp new.so moved; mv moved lib.so");
             addCall(early, AbsentPid, address);
             resolved.waitFor(early, 2);
-            QCOMPARE(resolved.namesOf(1), "before");
+            QCOMPARE(innermostOf(resolved, 1), "before");
 
             // Now the old inode is cut short, and then filled with the other file.
             shop.shell(": > held");
@@ -266,8 +273,8 @@ private slots:
             shop.shell("sleep 0.02; cat new.so > held");
             addCall(early, AbsentPid, address + 2);
             resolved.add(early.finish());
-            QVERIFY(resolved.namesOf(2).startsWith("lib.so+0x") &&
-                    resolved.namesOf(3).startsWith("lib.so+0x"));
+            QVERIFY(innermostOf(resolved, 2).startsWith("lib.so+0x") &&
+                    innermostOf(resolved, 3).startsWith("lib.so+0x"));
 
             Mapping byId{.begin = old.begin, .end = old.end, .path = old.path, .buildId = "another"};
             Mapping overwritten = old;
@@ -276,7 +283,7 @@ private slots:
                 StackResolver late;
                 late.addMapping(AbsentPid, mapping);
                 addCall(late, AbsentPid, address);
-                DWELL_CONTAINS(Resolved{late.finish()}.namesOf(0), "+?");
+                DWELL_CONTAINS(innermostOf(Resolved{late.finish()}, 0), "+?");
             }
         }
     }
@@ -304,7 +311,7 @@ private slots:
         const Resolved resolved{resolver.finish()};
         for (std::size_t index = 0;
              const char* name : {"first", "other", "first", "[generated code]", "[unknown]"})
-            QCOMPARE(resolved.namesOf(index++), name);
+            QCOMPARE(innermostOf(resolved, index++), name);
         QCOMPARE(resolved.stacks[0].stack, resolved.stacks[2].stack);
     }
 
@@ -333,7 +340,7 @@ private slots:
         resolved.waitFor(resolver, Count);
         QVERIFY(descriptorCount() <= before + 256);
         for (std::size_t index = 0; index < Count; ++index)
-            QCOMPARE(resolved.namesOf(index), "secret");
+            QCOMPARE(innermostOf(resolved, index), "secret");
     }
 
     void survivesDamagedFiles()

@@ -1,3 +1,4 @@
+#include "collectors/proc/ProcFiles.h"
 #include "collectors/symbols/unwinding/Unwinder.h"
 #include "tests/support/Errors.h"
 #include "tests/support/TestRegistry.h"
@@ -131,7 +132,10 @@ QString namesOf(const Tracee& child, const StoppedStack& stack)
 // Our unwinder, giving what libdw does: the instruction, and then return addresses.
 class OwnUnwinder {
 public:
-    explicit OwnUnwinder(const Tracee& child) : m_space{child.pid(), m_binaries} { m_space.reread(); }
+    explicit OwnUnwinder(const Tracee& child) : m_space{child.pid(), m_binaries}
+    {
+        m_space.replaceAll(readFile(procPath(child.pid(), "maps")).value());
+    }
 
     bool givesAll(const StoppedStack& stack, const std::vector<std::uint64_t>& addresses)
     {

@@ -1,6 +1,6 @@
 #include "core/lanes/LaneQueries.h"
-#include "storage/export/StagedFile.h"
 #include "storage/session/SessionReader.h"
+#include "storage/session/StagedFile.h"
 #include "tests/support/Errors.h"
 #include "tests/support/SessionFixture.h"
 #include "tests/support/TestRegistry.h"

@@ -1,5 +1,5 @@
 #include "collectors/arena/TickClock.h"
-#include "storage/export/StagedFile.h"
+#include "storage/session/StagedFile.h"
 #include "tests/support/Properties.h"
 #include "tests/support/TestRegistry.h"
 

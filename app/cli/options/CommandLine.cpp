@@ -4,8 +4,8 @@
 #include "app/cli/options/Options.h"
 #include "app/cli/remote/RemoteCommands.h"
 #include "app/cli/remote/RemoteSide.h"
-#include "collectors/recorder/Launch.h"
-#include "collectors/recorder/Privileges.h"
+#include "collectors/launch/Launch.h"
+#include "collectors/launch/Privileges.h"
 #include "core/base/Error.h"
 #include "core/base/Installation.h"
 

@@ -1,13 +1,13 @@
 #include "app/cli/remote/RemoteSide.h"
 
 #include "app/cli/remote/Supervisor.h"
-#include "collectors/recorder/Launch.h"
+#include "collectors/launch/Launch.h"
 #include "collectors/recorder/Placement.h"
 #include "collectors/remote/RemoteProcesses.h"
 #include "collectors/remote/Ssh.h"
 #include "core/base/Units.h"
-#include "storage/export/StagedFile.h"
 #include "storage/session/SessionReader.h"
+#include "storage/session/StagedFile.h"
 
 #include <fmt/core.h>
 

@@ -1,10 +1,10 @@
 #include "app/cli/remote/Supervisor.h"
 
-#include "collectors/recorder/ChildProcess.h"
-#include "collectors/recorder/Launch.h"
+#include "collectors/launch/ChildProcess.h"
+#include "collectors/launch/Launch.h"
 #include "collectors/remote/Inbox.h"
 #include "core/base/Installation.h"
-#include "storage/export/StagedFile.h"
+#include "storage/session/StagedFile.h"
 
 #include <thread>
 

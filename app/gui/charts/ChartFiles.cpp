@@ -3,8 +3,8 @@
 #include "app/gui/base/Strings.h"
 #include "app/gui/base/Theme.h"
 #include "core/base/Error.h"
-#include "storage/export/StagedFile.h"
 #include "storage/export/TableFormats.h"
+#include "storage/session/StagedFile.h"
 
 #include <QBuffer>
 #include <QGuiApplication>

@@ -5,7 +5,7 @@
 #include "app/gui/recording/SessionFiles.h"
 #include "core/base/Error.h"
 #include "storage/compare/RunFolders.h"
-#include "storage/export/StagedFile.h"
+#include "storage/session/StagedFile.h"
 
 namespace dwell {
 

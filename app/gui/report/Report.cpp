@@ -2,7 +2,7 @@
 
 #include "app/gui/base/Strings.h"
 #include "core/base/Error.h"
-#include "storage/export/StagedFile.h"
+#include "storage/session/StagedFile.h"
 
 namespace dwell {
 

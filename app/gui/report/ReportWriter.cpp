@@ -5,8 +5,8 @@
 #include "app/gui/widgets/Dialogs.h"
 #include "core/base/Error.h"
 #include "storage/compare/ComparisonFormats.h"
-#include "storage/export/StagedFile.h"
 #include "storage/export/TableFolder.h"
+#include "storage/session/StagedFile.h"
 
 #include <QWidget>
 

@@ -1,7 +1,7 @@
 #include "app/gui/stacks/FlamePainter.h"
 
+#include "app/gui/base/FunctionColors.h"
 #include "app/gui/base/Strings.h"
-#include "app/gui/stacks/FunctionColors.h"
 
 namespace dwell {
 namespace {

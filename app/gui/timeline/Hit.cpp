@@ -1,6 +1,7 @@
 #include "app/gui/timeline/Hit.h"
 
 #include "app/gui/timeline/SampleRow.h"
+#include "core/analyses/Caveats.h"
 #include "core/analyses/Scope.h"
 #include "core/model/Delays.h"
 #include "core/model/FunctionNames.h"
@@ -150,18 +151,7 @@ std::optional<Hit> pickAt(const Scene& scene, const RowLayout& layout, int colum
 
 std::string describeLoss(const Gap& gap)
 {
-    const std::string amount = gap.lostEvents > 0 ? countOf(gap.lostEvents, "event") + ": " : "";
-    if (gap.source == Source::Import)
-        return amount + (gap.reason == GapReason::BufferFull ? "the tracer's buffer was full"
-                                                             : "the file lacks events");
-    switch (gap.reason) {
-    case GapReason::BufferFull: return amount + "events came faster than the recorder took them";
-    case GapReason::OverLimit: return amount + "too deep, too many threads or too many names";
-    case GapReason::Damaged: return amount + "the probe's memory was overwritten";
-    case GapReason::NotANumber: return amount + "a plot was given NaN or infinity";
-    case GapReason::NotObserved: break;
-    }
-    return amount + "nothing was watching";
+    return (gap.lostEvents > 0 ? countOf(gap.lostEvents, "event") + ": " : "") + std::string{reasonFor(gap)};
 }
 
 std::optional<Hit> lossAt(const Snapshot& data, const RowLayout& layout, TimeRange times)

@@ -1,6 +1,6 @@
 #include "app/gui/timeline/RowPainter.h"
 
-#include "app/gui/stacks/FunctionColors.h"
+#include "app/gui/base/FunctionColors.h"
 #include "app/gui/timeline/SampleRow.h"
 
 #include <array>

@@ -1,6 +1,6 @@
 #include "app/gui/timeline/SampleRow.h"
 
-#include "app/gui/stacks/FunctionColors.h"
+#include "app/gui/base/FunctionColors.h"
 #include "core/model/FunctionNames.h"
 #include "core/operators/stacks/SampleRuns.h"
 

@@ -3,8 +3,8 @@
 #include "app/gui/base/Strings.h"
 #include "app/gui/charts/ChartFiles.h"
 #include "app/gui/widgets/Dialogs.h"
-#include "storage/export/StagedFile.h"
 #include "storage/export/TableFormats.h"
+#include "storage/session/StagedFile.h"
 
 #include <QClipboard>
 #include <QGuiApplication>

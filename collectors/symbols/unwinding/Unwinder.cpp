@@ -293,19 +293,6 @@ Ending unwind(AddressSpace& space, const Registers& registers, ByteSpan memory,
     return Walk{space, registers, memory}.run(frames);
 }
 
-Ending locateCallers(AddressSpace& space, std::span<const Word> addresses, std::vector<CodeAddress>& frames)
-{
-    Ending ending = Ending::Complete;
-    for (const Word returnAddress : addresses) {
-        const Word address = plainAddress(OwnArchitecture, returnAddress) - 1;
-        const Region* region = space.find(address);
-        frames.push_back(region ? space.locate(*region, address) : CodeAddress{});
-        if (region == nullptr)
-            ending = Ending::Unmapped;
-    }
-    return ending;
-}
-
 void dropFramesOf(AddressSpace& space, Word library, std::vector<CodeAddress>& frames, std::size_t first)
 {
     const Region* region = library != 0 ? space.find(library) : nullptr;

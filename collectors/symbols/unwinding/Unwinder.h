@@ -14,10 +14,6 @@ enum class Ending {
 Ending unwind(AddressSpace& space, const Registers& registers, ByteSpan memory,
               std::vector<CodeAddress>& frames);
 
-// The same for return addresses that the process collected itself.
-Ending locateCallers(AddressSpace& space, std::span<const std::uint64_t> addresses,
-                     std::vector<CodeAddress>& frames);
-
 // These edit the stack that begins at frames[first], as RawStack describes.
 void dropFramesOf(AddressSpace& space, std::uint64_t library, std::vector<CodeAddress>& frames,
                   std::size_t first);

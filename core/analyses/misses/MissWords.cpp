@@ -2,6 +2,7 @@
 
 #include "core/analyses/Scope.h"
 #include "core/base/Text.h"
+#include "core/model/Blame.h"
 #include "core/model/FunctionNames.h"
 #include "core/model/Imports.h"
 #include "core/operators/blame/LockBlame.h"
@@ -60,8 +61,9 @@ std::string threadOf(const Snapshot& data, const Activity& activity, Naming nami
 
 std::string lockOf(const Snapshot& data, const Miss& miss)
 {
-    const std::string name = nameOfLock(data, data.thread(*miss.own.thread).process, *miss.lock);
-    return name.starts_with("0x") ? "a lock" : toPrintable(name);
+    const ProcessId process = data.thread(*miss.own.thread).process;
+    const bool isNamed = data.info().facts.contains(lockFactKey(process, *miss.lock));
+    return isNamed ? toPrintable(nameOfLock(data, process, *miss.lock)) : "a lock";
 }
 
 std::string strangerOf(const Snapshot& data, const Miss& miss)

@@ -3,6 +3,7 @@
 #include "core/analyses/Caveats.h"
 #include "core/analyses/RowView.h"
 #include "core/analyses/Scope.h"
+#include "core/base/Lists.h"
 #include "core/base/Text.h"
 #include "core/model/FunctionNames.h"
 
@@ -116,14 +117,13 @@ std::string describeMissingNames(const Profile& profile)
     std::vector<std::pair<std::string, Cost>> modules{byModule.begin(), byModule.end()};
     std::ranges::stable_sort(modules, std::greater{}, &std::pair<std::string, Cost>::second);
     std::vector<std::string> parts;
-    for (const auto& [name, cost] : std::span{modules}.first(std::min(modules.size(), MostNamed)))
+    parts.reserve(modules.size());
+    for (const auto& [name, cost] : modules)
         parts.push_back(modules.size() == 1
                             ? name
                             : fmt::format("{} ({})", name, formatPercent(profile.percentOf(cost))));
-    return fmt::format("Names are missing for {} of the samples, in {}{}; debug files would supply them.",
-                       formatPercent(profile.percentOf(all)), fmt::join(parts, ", "),
-                       modules.size() > MostNamed ? fmt::format(" and {} more", modules.size() - MostNamed)
-                                                  : "");
+    return fmt::format("Names are missing for {} of the samples, in {}; debug files would supply them.",
+                       formatPercent(profile.percentOf(all)), listOf(parts, MostNamed));
 }
 
 std::string describeTruncation(const Profile& profile)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/WorkQueue.h"
-#include "storage/export/StagedFile.h"
+#include "storage/session/StagedFile.h"
 
 #include <memory>
 #include <optional>

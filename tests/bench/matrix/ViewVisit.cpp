@@ -133,7 +133,7 @@ void visitView(const std::string& title, const std::string& session)
             SessionPage* page = window.currentPage();
             QObject::connect(&page->session(), &OpenSession::opened, page, [&, page] {
                 visitor.noteBuilding();
-                page->showView(int(kind - Views.begin()));
+                page->showView(kind->title);
                 if (title == "Compare")
                     page->compareView()->model().choose(BaseSide, {session});
             });

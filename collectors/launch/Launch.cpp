@@ -1,6 +1,6 @@
-#include "collectors/recorder/Launch.h"
+#include "collectors/launch/Launch.h"
 
-#include "collectors/recorder/Privileges.h"
+#include "collectors/launch/Privileges.h"
 #include "core/base/Text.h"
 
 #include <fmt/core.h>

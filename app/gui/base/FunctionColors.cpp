@@ -1,4 +1,4 @@
-#include "app/gui/stacks/FunctionColors.h"
+#include "app/gui/base/FunctionColors.h"
 
 namespace dwell {
 

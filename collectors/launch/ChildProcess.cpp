@@ -1,6 +1,6 @@
-#include "collectors/recorder/ChildProcess.h"
+#include "collectors/launch/ChildProcess.h"
 
-#include "collectors/recorder/Launch.h"
+#include "collectors/launch/Launch.h"
 
 #include <thread>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collectors/recorder/Signals.h"
+#include "collectors/launch/Signals.h"
 #include "core/base/Error.h"
 #include "core/base/FileDescriptor.h"
 

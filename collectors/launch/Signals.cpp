@@ -1,4 +1,4 @@
-#include "collectors/recorder/Signals.h"
+#include "collectors/launch/Signals.h"
 
 namespace dwell {
 

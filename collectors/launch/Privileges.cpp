@@ -1,8 +1,8 @@
-#include "collectors/recorder/Privileges.h"
+#include "collectors/launch/Privileges.h"
 
+#include "collectors/launch/ChildProcess.h"
+#include "collectors/launch/Launch.h"
 #include "collectors/proc/ProcFiles.h"
-#include "collectors/recorder/ChildProcess.h"
-#include "collectors/recorder/Launch.h"
 #include "core/base/Installation.h"
 
 #include <iterator>

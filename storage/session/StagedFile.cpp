@@ -1,4 +1,4 @@
-#include "storage/export/StagedFile.h"
+#include "storage/session/StagedFile.h"
 
 #include <fmt/core.h>
 
