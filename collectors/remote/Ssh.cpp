@@ -153,6 +153,8 @@ std::string SshConnection::receiveSome(std::size_t most)
 void SshConnection::close()
 {
     m_input.ours.reset();
+    // ssh keeps no order between streams, so what the other side printed may follow its last answer.
+    passOnComplaints(Second);
     m_ssh->exitStatusSoon();
 }
 
@@ -171,9 +173,9 @@ void SshConnection::awaitMore()
 }
 
 // At once, since ssh may be saying how to log in.
-void SshConnection::passOnComplaints()
+void SshConnection::passOnComplaints(Nanos wait)
 {
-    while (m_complaints.fill(0)) {
+    while (m_complaints.fill(wait)) {
         while (std::optional<std::string> line = m_complaints.takeLine()) {
             if (m_prompts == Prompts::InTerminal && !line->starts_with("dwell: "))
                 writeWhole(STDERR_FILENO, *line + '\n');

@@ -52,7 +52,7 @@ private:
     std::unique_ptr<ChildProcess> startSsh(std::vector<std::string> options, const std::string& command,
                                            std::array<int, 3> streams) const;
     void awaitMore();
-    void passOnComplaints();
+    void passOnComplaints(Nanos wait = 0);
     Error failure();
 
     Remote m_remote;
