@@ -234,7 +234,8 @@ private:
         const std::string_view name = entry.require("Filter");
         m_filters.add(name, m_config.filters.size());
         m_config.filters.push_back({std::string{name}, readItems(entry.require("Item"))});
-        if ((m_itemCount += m_config.filters.back().items.size()) > MostItemsInAll)
+        m_itemCount += m_config.filters.back().items.size();
+        if (m_itemCount > MostItemsInAll)
             throw Mistake{name, fmt::format("the filters have more than {} items in all", MostItemsInAll),
                           "tell them apart by index instead"};
     }

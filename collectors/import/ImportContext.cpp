@@ -57,7 +57,8 @@ NameId ImportContext::intern(std::string_view text)
         return intern(text.substr(0, LongestText));
     if (m_names.size() == MostNames)
         throw tooMany(MostNames, "different names");
-    if ((m_nameBytes += text.size()) > MostNameBytes)
+    m_nameBytes += text.size();
+    if (m_nameBytes > MostNameBytes)
         throw tooMany(MostNameBytes >> 20, "MiB of different names");
     const NameId name = m_session.intern(text);
     const std::string_view kept = m_nameStorage.emplace_back(text);

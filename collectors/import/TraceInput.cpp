@@ -151,9 +151,10 @@ void TraceInput::countUnpacked(std::size_t count)
 
 void TraceInput::checkForEvents(std::size_t newBytes)
 {
-    if (m_eventCount == nullptr || std::exchange(m_eventsSeen, *m_eventCount) != *m_eventCount)
-        m_bytesSinceEvent = 0;
-    else if ((m_bytesSinceEvent += newBytes) > MostBytesWithoutEvents)
+    const bool hasNewEvent =
+        m_eventCount == nullptr || std::exchange(m_eventsSeen, *m_eventCount) != *m_eventCount;
+    m_bytesSinceEvent = hasNewEvent ? 0 : m_bytesSinceEvent + newBytes;
+    if (m_bytesSinceEvent > MostBytesWithoutEvents)
         throw Error{
             fmt::format("{} has brought {} without an event", m_name, formatBytes(MostBytesWithoutEvents)),
             "check what writes to it; if it does end, save it as a file and import that"};

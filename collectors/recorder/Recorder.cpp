@@ -245,7 +245,7 @@ void Recorder::attach()
 
 void Recorder::superviseUntilOver()
 {
-    while (!isOver() && !(m_phase == Phase::Recording && hasGivenOut())) {
+    while (!isOver() && (m_phase != Phase::Recording || !hasGivenOut())) {
         Nanos next = m_recording ? m_recording->takeTurn() : Forever;
         if (m_stop && monotonicNow() >= m_stop->nextPassOn)
             passOnStop();
@@ -275,8 +275,8 @@ bool Recorder::isOver()
         return true;
     const bool hasRootExited =
         m_plan.pid ? m_recording->processes().hasExited(m_root) : m_exitCode.has_value();
-    return hasRootExited &&
-           !(m_plan.follow && m_phase == Phase::Recording && m_recording->processes().hasLiveProcesses());
+    const bool isFollowing = m_plan.follow && m_phase == Phase::Recording;
+    return hasRootExited && (!isFollowing || !m_recording->processes().hasLiveProcesses());
 }
 
 void Recorder::handle(Signals::Signal signal)

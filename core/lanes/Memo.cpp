@@ -13,6 +13,7 @@ Memo::Answer Memo::answer(const Question& question, const std::stop_token& stop,
         if (found == m_entries.end())
             break;
         m_entries.splice(m_entries.begin(), m_entries, found);
+        // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the list may drop it during the wait
         const std::shared_ptr<Entry> entry = *found;
         m_changed.wait(lock, stop,
                        [&] { return entry->answer || std::ranges::count(m_entries, entry) == 0; });

@@ -16,6 +16,8 @@
 #include <thread>
 #include <vector>
 
+#include <sys/prctl.h>
+
 namespace {
 
 using namespace std::chrono_literals;
@@ -179,6 +181,7 @@ int main(int argc, char** argv)
     const std::jthread secondWorker{runWorker, "worker-2"};
     const std::jthread statistics{runStatistics};
 
+    ::prctl(PR_SET_TIMERSLACK, 1UL); // or the kernel may end every sleep 50 us late
     std::mt19937 random{1};
     int lateCount = 0;
     auto release = Clock::now();

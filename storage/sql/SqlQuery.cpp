@@ -81,7 +81,8 @@ public:
             for (std::size_t column = 0; column < m_columns.size(); ++column) {
                 const auto* text =
                     std::get_if<std::string>(&cells.emplace_back(cellIn(m_statement.get(), int(column))));
-                if (text != nullptr && (textBytes += text->size()) > MostTextBytes)
+                textBytes += text != nullptr ? text->size() : 0;
+                if (textBytes > MostTextBytes)
                     throw Error{fmt::format("{} of the result hold more than {} of text",
                                             countOf(std::ssize(table.rows), "row"),
                                             formatBytes(MostTextBytes)),

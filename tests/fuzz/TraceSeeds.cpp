@@ -81,8 +81,8 @@ Inputs kernelTextSeeds()
             "# entries-in-buffer/entries-written: 10/12   #P:2\n" + tasks + "CPU:1 [LOST 3 EVENTS]\n" +
                 markers,
             "cpus=2\n" + power + "CPU:1 [12 EVENTS DROPPED]\n 1)   0.5 us    |  name();\n",
-            "# latency: 0 us, #10/12, CPU#0 | (#P:8)\n a-12  3d.s2   17us+: cpu_idle: state=0 cpu_id=3\n"
-            "a-12 [003]-0x9 123456: 0: B|1|a\nmy-1: a-12 [003] 5.5: (+3) 0: E\n",
+            ("# latency: 0 us, #10/12, CPU#0 | (#P:8)\n a-12  3d.s2   17us+: cpu_idle: state=0 cpu_id=3\n"
+             "a-12 [003]-0x9 123456: 0: B|1|a\nmy-1: a-12 [003] 5.5: (+3) 0: E\n"),
             "<!DOCTYPE html>\n<script class=\"trace-data\" type=\"application/text\">\nPROCESS DUMP\n"
             "USER PID PPID VSZ RSS WCHAN PC S NAME COMM\nroot 10 1 5 5 x 0 S /bin/app app\n"
             "USER PID TID CMD\nroot 10 11 main\n</script>\n<script class=\"trace-data\">\n" +

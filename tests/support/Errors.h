@@ -22,6 +22,6 @@ QString errorOf(Action action)
 
 #define DWELL_CONTAINS(text, part)                                                                           \
     do {                                                                                                     \
-        const QString whole{text};                                                                           \
+        const QString& whole = (text);                                                                       \
         QVERIFY2(whole.contains(part), qPrintable(whole));                                                   \
     } while (false)

@@ -215,6 +215,7 @@ int main(int argc, char** argv)
         } else if (strcmp(step, "truncate") == 0) {
             puts(ftruncate(arenaFile(), 0) == 0 ? "cut" : "refused");
         } else if (value == NULL) {
+            fprintf(stderr, "%s needs a value\n", step);
             return 2;
         } else if (strcmp(step, "tick") == 0) {
             tick(value);

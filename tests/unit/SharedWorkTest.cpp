@@ -171,6 +171,7 @@ private slots:
                 }
                 counters[0].add(std::move(counters[1]));
                 std::vector<DurationCount> expected;
+                expected.reserve(plain.size());
                 for (const auto& [duration, times] : plain)
                     expected.push_back({duration, times});
                 QVERIFY(counters[0].sorted() == expected);

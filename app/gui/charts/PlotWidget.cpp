@@ -55,7 +55,7 @@ void PlotWidget::setMarked(std::optional<TimeRange> stretch)
         redraw();
 }
 
-void PlotWidget::setMarkedRows(std::vector<std::size_t> rows)
+void PlotWidget::setMarkedRows(const std::vector<std::size_t>& rows)
 {
     if (std::exchange(m_markedRows, rows) != rows)
         redraw();

@@ -21,7 +21,7 @@ public:
     void setPlot(Plot plot);
     // Shades the stretch between these edges.
     void setMarked(std::optional<TimeRange> stretch);
-    void setMarkedRows(std::vector<std::size_t> rows);
+    void setMarkedRows(const std::vector<std::size_t>& rows);
 
     // From the base to the top of the plotting area.
     QRect areaOfBar(std::size_t bar) const;

@@ -51,7 +51,8 @@ void addLines(Listing& listing, const Snapshot& data, const QStringList& folders
     // A program that was built with relative paths is often run from the same folder.
     if (const auto folder = data.info().facts.find("directory");
         !source && folder != data.info().facts.end() && QDir::isRelativePath(named)) {
-        if ((source = findSource(toQString(folder->second) + '/' + named, {})))
+        source = findSource(toQString(folder->second) + '/' + named, {});
+        if (source)
             source->path = QDir::cleanPath(named);
     }
     const Nanos recorded = data.info().wallClockStart;

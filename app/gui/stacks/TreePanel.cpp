@@ -122,11 +122,13 @@ public:
                 [this](const QModelIndex& index) { m_open.insert(pathOf(index)); });
         connect(m_view, &QTreeView::collapsed, this,
                 [this](const QModelIndex& index) { m_open.erase(pathOf(index)); });
-        connect(m_view->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
-                [this](const QModelIndex& index) {
-                    if (!m_isUpdating && index.isValid())
-                        m_source.selectFunction(
-                            m_model.tree()->branches[BranchModel::idOf(index)].label.function());
+        // Not the current row, which also changes when Tab only passes through.
+        connect(m_view->selectionModel(), &QItemSelectionModel::selectionChanged, this,
+                [this](const QItemSelection& chosen) {
+                    if (!m_isUpdating && !chosen.isEmpty())
+                        m_source.selectFunction(m_model.tree()
+                                                    ->branches[BranchModel::idOf(chosen.first().topLeft())]
+                                                    .label.function());
                 });
     }
 

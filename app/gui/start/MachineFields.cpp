@@ -47,7 +47,6 @@ QWidget* MachineFields::makeFields()
 
     m_host->setFixedWidth(m_host->fontMetrics().averageCharWidth() * 30);
     auto* fields = new QWidget;
-    fields->setFocusProxy(m_host);
     QBoxLayout* row = makeRow(fields);
     row->addWidget(m_host);
     row->addWidget(here, 1);

@@ -23,8 +23,10 @@ constexpr auto Presets = std::to_array<Preset>({
 
 } // namespace
 
-PresetButtons::PresetButtons() : m_buttons{new QButtonGroup{this}}, m_explanation{makeParagraph({}, "muted")}
+PresetButtons::PresetButtons()
+    : m_buttons{new QButtonGroup{this}}, m_explanation{new ElidedLabel{"muted", Qt::ElideRight}}
 {
+    m_explanation->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     QBoxLayout* row = makeRow(nullptr, 6);
     for (int id = 0; const Preset& preset : Presets) {
         QToolButton* button = makeFlatButton({}, preset.title);

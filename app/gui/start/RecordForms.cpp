@@ -127,14 +127,12 @@ void RecordForm::setFields(QLayout* fields)
     m_column->insertLayout(0, fields, 1);
     followLayoutWithTab(*this);
     showFold();
-
     updateCommandLine();
 }
 
 void RecordForm::addSharedFields(QFormLayout& fields)
 {
     auto* limits = new QWidget;
-    limits->setFocusProxy(m_duration);
     QBoxLayout* row = makeRow(limits);
     row->addWidget(m_duration, 5);
     for (QLineEdit* field : {m_keep, m_mostSize}) {
@@ -152,6 +150,9 @@ void RecordForm::addSharedFields(QFormLayout& fields)
     fields.addRow("&Stop after", m_foldedRows[0]);
     fields.addRow("Call stacks", m_foldedRows[1]);
     fields.addRow("&Machine", m_foldedRows[2]);
+    // Not through focus proxies, which would send Tab back to the start of the row.
+    for (QWidget* group : {m_foldedRows[0], m_foldedRows[2]})
+        static_cast<QLabel*>(fields.labelForField(group))->setBuddy(group->findChild<QLineEdit*>());
 }
 
 RecordRequest RecordForm::sharedFields() const

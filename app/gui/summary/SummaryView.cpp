@@ -99,7 +99,7 @@ QWidget* makeSummaryView(SessionModel& session)
 {
     auto* cpu = new PlotPanel{session, "cpu", "CPU over time", cpuPlot};
     cpu->selectRangeByDragging();
-    cpu->setMinimumHeight(170);
+    cpu->setMinimumHeight(184);
     auto* figures = new FiguresPanel{session};
     figures->setMinimumWidth(340);
 

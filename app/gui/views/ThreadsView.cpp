@@ -49,7 +49,7 @@ QWidget* makeThreadsView(SessionModel& session)
             if (isChosen(plot.plot().table.rows[row]))
                 rows.push_back(row);
         }
-        plot.setMarkedRows(std::move(rows));
+        plot.setMarkedRows(rows);
     };
     QObject::connect(&session, &SessionModel::selectionChanged, bars, markChosen);
     QObject::connect(bars, &Panel::answered, bars, markChosen);

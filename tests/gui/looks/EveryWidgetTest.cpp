@@ -6,6 +6,7 @@
 #include "tests/support/TestRegistry.h"
 
 #include <QAbstractButton>
+#include <QAbstractEventDispatcher>
 #include <QAbstractSpinBox>
 #include <QAccessible>
 #include <QApplication>
@@ -29,7 +30,8 @@ QString describeWidget(const QWidget& widget)
         if (each == &widget || !each->objectName().isEmpty())
             path.prepend(each->metaObject()->className() + (':' + each->objectName()));
     }
-    return path.join('/') + ' ' + widget.property("text").toString().left(40);
+    return path.join('/') + QString{" %1x%2 "}.arg(widget.width()).arg(widget.height()) +
+           widget.property("text").toString().left(40);
 }
 
 // Not the parts that Qt gives its own controls, nor the buttons of the tool bar, which the menus repeat.
@@ -87,7 +89,17 @@ class EveryWidgetTest : public QObject {
     void inspect(Desk& desk, QWidget& window)
     {
         desk.settle();
+        const auto selectionNow = [&] {
+            return desk.window().currentPage() ? desk.model().selection() : Selection{};
+        };
+        const Selection before = selectionNow();
         const QSet<const QWidget*> reached = reachedByTab(window);
+        if (selectionNow() != before)
+            m_faults.insert("Tab changed the selection");
+        desk.settle();
+        // A change of size climbs through nested layouts one event at a time.
+        while (QCoreApplication::eventDispatcher()->processEvents(QEventLoop::AllEvents)) {
+        }
         for (QWidget* widget : window.findChildren<QWidget*>()) {
             if (!widget->isVisible() || widget->window() != &window)
                 continue;

@@ -182,10 +182,10 @@ void Desk::followFinding(const QString& words)
         throw std::runtime_error{"no finding says " + words.toStdString() + ": " +
                                  twin.toPlainText().toStdString()};
     const QTextBlock block = sentence.block();
+    const QPointF corner = twin.documentLayout()->blockBoundingRect(block).topLeft(); // which lays it out
     const QTextLine line = block.layout()->lineAt(block.layout()->lineCount() - 1);
     const QPointF end{line.naturalTextRect().right() - 10, line.naturalTextRect().center().y()};
-    QTest::mouseClick(&label, Qt::LeftButton, {},
-                      (twin.documentLayout()->blockBoundingRect(block).topLeft() + end).toPoint());
+    QTest::mouseClick(&label, Qt::LeftButton, {}, (corner + end).toPoint());
 }
 
 void Desk::chooseTab(const QString& title)

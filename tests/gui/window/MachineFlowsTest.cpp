@@ -85,6 +85,7 @@ private slots:
         const auto restore = qScopeGuard([&] { qputenv("PATH", path); });
         qputenv("PATH", desk.path("").toLocal8Bit() + ':' + path);
 
+        desk.click("Details");
         QTest::keyClick(&desk.find<QCheckBox>("moreDetail"), Qt::Key_Space);
         desk.type("command", "sleep 600");
         QCOMPARE(desk.find<CodeBox>("commandLine").code(), "dwell record --follow --pkexec -- sleep 600");

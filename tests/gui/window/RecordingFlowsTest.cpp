@@ -47,6 +47,7 @@ private slots:
         desk.type("folder", desk.path(""));
         desk.type("environment", "XZ_OPT='-k --block-size=1MiB'");
         desk.type("command", "xz -T2 'some data'");
+        desk.click("Details");
         QTest::keyClick(&desk.find<QComboBox>("stacks"), Qt::Key_Home);
         QVERIFY(desk.find<CodeBox>("commandLine").code().startsWith("dwell record --follow --no-stacks -C"));
         QTest::keyClick(&desk.find<QComboBox>("stacks"), Qt::Key_1);

@@ -93,6 +93,7 @@ private slots:
         const QPoint solve = rectOf(flame, {"main", "solve"}).center();
         QTest::mouseClick(flame.viewport(), Qt::LeftButton, {}, solve);
         QCOMPARE(desk.model().selection().function, m_session.function("solve"));
+        desk.chooseTab("Callers");
         QCOMPARE(desk.column("callers", "Function"), QStringList{"main"});
         desk.chooseTab("Callees");
         QCOMPARE(desk.column("callees", "Time"), QStringList{"600 ms"});
@@ -193,7 +194,7 @@ private slots:
         desk.open(known.file());
         desk.chooseTab("Stacks");
         QCOMPARE(desk.column("top-down", "Calls"), (QStringList{"1,000", "10"}));
-        desk.find<QComboBox>().setCurrentText("On CPU");
+        desk.find<QComboBox>().setCurrentText("CPU time");
         QVERIFY(!flameIn(desk).isVisible());
     }
 
