@@ -39,6 +39,12 @@ endif()
 function(dwell_sanitize_probe_in target)
     if(DWELL_SANITIZE)
         target_link_libraries(${target} PRIVATE dwell-probe-sanitized)
+        if(NOT target STREQUAL dwell-tests)
+            # The leak check runs in a process of its own, which a recording would count as the program's.
+            file(CONFIGURE OUTPUT no-leak-check.c CONTENT "int __lsan_is_turned_off(void) { return 1; }\n")
+            target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/no-leak-check.c)
+            target_link_options(${target} PRIVATE -Wl,--export-dynamic-symbol=__lsan_is_turned_off)
+        endif()
     endif()
 endfunction()
 

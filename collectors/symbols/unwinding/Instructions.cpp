@@ -200,9 +200,10 @@ std::optional<std::uint32_t> measureFrame(ByteSpan code)
 {
     std::optional<std::uint32_t> size;
     bool isInPrologue = false;
-    for (; const auto instruction = decodeInstruction(Architecture::X86_64, code);
-         code = code.subspan(instruction->size)) {
-        const std::string_view bytes = asText(code.first(instruction->size));
+    while (const auto instruction = decodeInstruction(Architecture::X86_64, code)) {
+        const ByteSpan whole = code.first(instruction->size);
+        code = code.subspan(whole.size());
+        const std::string_view bytes = asText(whole);
         const auto last = std::uint8_t(bytes.back());
         // "and $n, %rsp" aligns the stack, and "sub %reg, %rsp" is alloca.
         if (bytes.starts_with("\x48\x83\xe4") || bytes.starts_with("\x48\x81\xe4") ||
@@ -220,7 +221,7 @@ std::optional<std::uint32_t> measureFrame(ByteSpan code)
         else if (bytes.starts_with("\x48\x83\xec") || bytes == "\x48\x83\xc4\x80") // sub $n, or add $-128
             *size += last;
         else if (bytes.starts_with("\x48\x81\xec"))
-            *size += fieldIfAt<std::uint32_t>(code, 3).value_or(0);
+            *size += fieldIfAt<std::uint32_t>(whole, 3).value_or(0);
     }
     return size;
 }
