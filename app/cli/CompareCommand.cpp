@@ -64,6 +64,10 @@ void printComparison(const Comparison& comparison, const CompareOptions& options
                                   : "\nFor a verdict: dwell compare --run 'COMMAND' 'OTHER COMMAND', or "
                                     "dwell record --repeat 6 -o FOLDER for each side.\n";
         printUnlessClosed(toText(comparison, extentOf(options.plan)) + repeats);
+        // By now the verdict has scrolled off the screen.
+        if (const Headline headline = headlineOf(comparison);
+            comparison.hasRepeats() && ::isatty(STDOUT_FILENO) != 0)
+            printUnlessClosed('\n' + headline.title + ". " + headline.detail + '\n');
     }
 }
 

@@ -17,6 +17,7 @@
 #include <filesystem>
 
 #include <fcntl.h>
+#include <unistd.h>
 
 namespace dwell {
 namespace {
@@ -205,6 +206,9 @@ int runRecord(const RecordOptions& options)
                                 *options.pid,
                                 options.duration ? " for " + formatDuration(double(*options.duration)) : ""));
             };
+        } else if (!options.quiet && ::isatty(STDERR_FILENO) != 0) {
+            // The terminal is the command's from here on, so there is no line that keeps changing.
+            say(fmt::format("recording {}; Ctrl-C stops it", toPrintable(options.command.front())));
         }
 
         std::unique_ptr<SessionWriter> writer = startSession(path, options);

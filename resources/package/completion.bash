@@ -28,7 +28,7 @@ _dwell() {
     elif [[ $previous == -p || $previous == --pid ]]; then
         choices=$(cd /proc && echo [0-9]*)
     elif [[ $previous == --* ]]; then
-        choices=$(grep -F -e "$previous :{" <<<"$help" | sed 's/[^{]*{//; s/}.*//; s/,/ /g')
+        choices=$(grep -F -e "$previous {" <<<"$help" | sed 's/[^{]*{//; s/}.*//; s/,/ /g')
     elif [[ $command == report && $COMP_CWORD == 3 ]]; then
         choices=$(_dwell_entries Tables <<<"$help")
     fi

@@ -109,7 +109,10 @@ private slots:
         QTest::newRow("format") << QStringList{"report", session(), "--format", "xml"}
                                 << "dwell report --help";
         QTest::newRow("file") << QStringList{"report", session() + "x"} << "no such file";
-        QTest::newRow("command") << QStringList{"reprot"} << "dwell --help";
+        QTest::newRow("command") << QStringList{"frobnicate"} << "dwell --help";
+        QTest::newRow("mistyped command") << QStringList{"reprot"} << "did you mean 'report'";
+        QTest::newRow("mistyped option")
+            << QStringList{"report", session(), "--formt=csv"} << "did you mean '--format'";
     }
 
     void explainsBadArguments()

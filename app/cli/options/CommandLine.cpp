@@ -14,11 +14,49 @@ namespace {
 
 using Words = std::vector<std::string>;
 
+// Without CLI11's own notation for choices, and for options that need or exclude others.
+class PlainHelp : public CLI::Formatter {
+    std::string make_option_opts(const CLI::Option* option) const override
+    {
+        std::string value = option->get_type_size() != 0 ? option->get_type_name() : "";
+        if (value.starts_with(':'))
+            value.erase(0, 1);
+        return (value.empty() ? "" : ' ' + value) + (option->get_expected_max() > 1 ? " ..." : "");
+    }
+};
+
+// Counts the letters to add, drop, change or swap with their neighbour.
+std::size_t typosBetween(std::string_view typed, std::string_view known)
+{
+    std::vector costs(typed.size() + 1, std::vector<std::size_t>(known.size() + 1));
+    for (std::size_t row = 0; row <= typed.size(); ++row) {
+        for (std::size_t column = 0; column <= known.size(); ++column) {
+            std::size_t& cost = costs[row][column] = row + column;
+            if (row > 0 && column > 0)
+                cost = std::min({costs[row - 1][column] + 1, costs[row][column - 1] + 1,
+                                 costs[row - 1][column - 1] + (typed[row - 1] == known[column - 1] ? 0 : 1)});
+            if (row > 1 && column > 1 && typed[row - 1] == known[column - 2] &&
+                typed[row - 2] == known[column - 1])
+                cost = std::min(cost, costs[row - 2][column - 2] + 1);
+        }
+    }
+    return costs.back().back();
+}
+
+Error unknownWord(const char* kind, const std::string& typed, const Words& known, const std::string& remedy)
+{
+    const auto typosOf = [&](const std::string& word) { return typosBetween(typed.substr(0, 40), word); };
+    const std::string nearest = std::ranges::min(known, {}, typosOf);
+    return {std::string{"there is no "} + kind + " '" + typed + "'",
+            typosOf(nearest) <= (typed.size() > 6 ? 2 : 1) ? "did you mean '" + nearest + "'?" : remedy};
+}
+
 class CommandLine {
 public:
     explicit CommandLine(Words words) : m_words{std::move(words)}
     {
         m_app.set_version_flag("--version", "dwell " + std::string{version()});
+        m_app.formatter(std::make_shared<PlainHelp>());
         m_app.require_subcommand(0, 1);
         m_app.footer("Examples:\n  dwell record -- xz -T2 -k big.tar\n  dwell report xz.dwell\n  dwell open "
                      "xz.dwell\n\n"
@@ -32,6 +70,7 @@ public:
              void (*takeWords)(const CLI::App&, Words&, Options&) = nullptr)
     {
         CLI::App& command = *m_app.add_subcommand(name, description);
+        m_commands.emplace_back(name);
         if (m_words.size() < 2 || m_words[1] != name)
             return;
         const auto options = std::make_shared<Options>();
@@ -51,24 +90,44 @@ public:
     int run();
 
 private:
+    void refuseUnknownOptions(const std::string& remedy) const;
+
     Words m_words;
+    Words m_commands;
     CLI::App m_app{"Dwell records where a program's time goes. Without a command it opens the window.",
                    "dwell"};
     std::function<int()> m_action;
 };
 
+void CommandLine::refuseUnknownOptions(const std::string& remedy) const
+{
+    const CLI::App& command = m_action ? *m_app.get_subcommand(m_words[1]) : m_app;
+    Words known;
+    for (const CLI::Option* option : command.get_options()) {
+        for (const std::string& name : option->get_lnames())
+            known.push_back("--" + name);
+    }
+    for (const std::string& word : command.remaining()) {
+        if (word.starts_with('-') && word != "--")
+            throw unknownWord("option", word.substr(0, word.find('=')), known, remedy);
+    }
+}
+
 int CommandLine::run()
 {
     const std::string first = m_words.size() > 1 ? m_words[1] : "";
     if (!m_action && m_words.size() > 1 && !first.starts_with('-'))
-        throw Error{"there is no command '" + first + "'",
-                    "see 'dwell --help'; 'dwell record' runs a program, and 'dwell open' opens a session"};
+        throw unknownWord(
+            "command", first, m_commands,
+            "see 'dwell --help'; 'dwell record' runs a program, and 'dwell open' opens a session");
     try {
         m_app.parse(int(m_words.size()), pointersTo(m_words).data());
     } catch (const CLI::Success& request) {
         return m_app.exit(request);
     } catch (const CLI::ParseError& error) {
-        throw Error{error.what(), "see 'dwell " + (m_action ? first + " " : "") + "--help'"};
+        const std::string remedy = "see 'dwell " + (m_action ? first + " " : "") + "--help'";
+        refuseUnknownOptions(remedy);
+        throw Error{error.what(), remedy};
     }
     if (!m_action)
         runOpen({});
