@@ -32,8 +32,8 @@ void describeRun(Table& findings, const Snapshot& data, const Table& summary)
                                 row.number("avg_cores_used"));
     }
     if (row.has("peak_cores_used") && row.has("cores"))
-        sentence += fmt::format(" and {:.2f} in the busiest 100 ms, of {}", row.number("peak_cores_used"),
-                                row.text("cores"));
+        sentence += fmt::format(" and {:.2f} in the busiest 100 ms, of the machine's {}",
+                                row.number("peak_cores_used"), row.text("cores"));
     addFinding(findings, "summary", sentence + ".", row.evidence());
     if (const int status = data.info().exitCode.value_or(0); status != 0)
         addFinding(findings, "summary",

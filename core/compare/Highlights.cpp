@@ -53,8 +53,14 @@ std::vector<Figure> highlightsOf(const DifferenceTable& table)
     std::size_t shownCount = 0;
     for (std::size_t rank = 0; rank < table.rows.size() && shownCount < MostRows; ++rank) {
         const DifferenceRow& row = table.rows[rank];
-        if ((rank >= largestCount || (rank >= 3 && row.sureAmount == 0)) &&
-            std::ranges::none_of(row.figures, isFlagged))
+        const Difference& lead = row.figures[table.lead];
+        const bool isOfCode = table.analysis == "functions";
+        const bool isSlight = isOfCode && std::abs(lead.amount()) * 100 <
+                                              std::abs(table.rows.front().figures[table.lead].amount());
+        const bool isMinor = rank >= largestCount || ((rank >= 3 || isSlight) && row.sureAmount == 0);
+        // A mere caller only repeats what its callees say.
+        const bool isCaller = isOfCode && lead.estimate.base == 0 && lead.estimate.candidate == 0;
+        if (isCaller || (isMinor && std::ranges::none_of(row.figures, isFlagged)))
             continue;
         ++shownCount;
         for (const std::size_t index : shownMeasuresOf(table, row, rank == 0))

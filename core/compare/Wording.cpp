@@ -79,7 +79,9 @@ std::string Figure::remark() const
         return fmt::format("only in {}", SideWords[*row->onlyIn]);
     if (figure.hasChanged && figure.verdict == Verdict::Unknown)
         return figure.amount() > 0 ? "higher" : "lower";
-    return figure.estimate.chance ? std::string{wordFor(figure.verdict)} : "";
+    if (!figure.estimate.chance)
+        return "";
+    return std::string{figure.verdict == Verdict::Unknown ? "cannot tell" : wordFor(figure.verdict)};
 }
 
 std::string Figure::explanation() const

@@ -9,6 +9,9 @@
 #include "core/base/Error.h"
 #include "core/lanes/Omissions.h"
 
+#include <QGuiApplication>
+#include <QPainter>
+
 namespace dwell {
 namespace {
 
@@ -18,14 +21,31 @@ public:
 
     QString chartTitle() const override { return m_plot.title; }
     QString chartScope() const override { return m_plot.scope; }
-    QSize chartSize() const override { return m_size ? *m_size : sizeOnPaper(m_plot); }
+    QSize chartSize() const override
+    {
+        const QSize size = sizeOnPaper(m_plot);
+        return m_size.value_or(size + QSize{0, noteHeight(size.width())});
+    }
     void paintChart(QPainter& painter, const QRect& area) const override
     {
-        paintOnPaper(m_plot, painter, area);
+        const QRect plot = area.adjusted(0, 0, 0, -std::min(noteHeight(area.width()), area.height() / 2));
+        paintOnPaper(m_plot, painter, plot);
+        painter.setFont(QGuiApplication::font());
+        painter.setPen(Theme::paper().mutedText);
+        painter.drawText(QRect{plot.bottomLeft(), area.bottomRight()}, Qt::TextWordWrap | Qt::AlignBottom,
+                         m_plot.note);
     }
     Table chartTable() const override { return m_plot.table; }
 
 private:
+    int noteHeight(int width) const
+    {
+        const QFontMetrics metrics{QGuiApplication::font()};
+        return m_plot.note.isEmpty()
+                   ? 0
+                   : metrics.boundingRect({0, 0, width, 0}, Qt::TextWordWrap, m_plot.note).height() + 6;
+    }
+
     Plot m_plot;
     std::optional<QSize> m_size;
 };

@@ -88,6 +88,14 @@ private:
     int m_gap;
 };
 
+QBrush rampBrush(const Theme& theme)
+{
+    QLinearGradient ramp{0, 1, 0, 0};
+    ramp.setCoordinateMode(QGradient::ObjectBoundingMode);
+    ramp.setStops({{0, rampColor(theme, 0)}, {0.5, rampColor(theme, 0.5)}, {1, rampColor(theme, 1)}});
+    return ramp;
+}
+
 } // namespace
 
 int rowsThatFit(int height)
@@ -152,8 +160,7 @@ void Facet::styleAxis(QCPAxis& axis, const PlotAxis& description, int tickCount)
 void Facet::build(QSize size, std::optional<int> firstRow)
 {
     const Plot& plot = *m_plot;
-    styleAxis(across(), hasRows() ? plot.valueAxis : plot.keyAxis,
-              size.width() / (hasRows() && !firstRow ? 110 : 85));
+    styleAxis(across(), hasRows() ? plot.valueAxis : plot.keyAxis, size.width() / 80);
     styleAxis(upright(), hasRows() ? plot.keyAxis : plot.valueAxis,
               std::max((size.height() - AxisAndLegendHeight) / 20, 3));
     if (plot.isEmpty())
@@ -221,7 +228,7 @@ void Facet::addSeries(std::size_t firstBar, std::size_t lastBar) const
         drawn->setName(series.name);
         if (series.name.isEmpty())
             drawn->removeFromLegend();
-        drawn->setBrush(series.shades.size() > 1 ? rampColor(*m_theme, 0.5) : brushOf(series, 0, *m_theme));
+        drawn->setBrush(series.shades.size() > 1 ? rampBrush(*m_theme) : brushOf(series, 0, *m_theme));
         drawn->setPen(QPen{drawn->brush(), 1, series.stroke});
     }
     const double roomy = plot.valueAxis.isLogarithmic ? tallest * 2 : tallest * 1.08;

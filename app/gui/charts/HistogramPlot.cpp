@@ -28,6 +28,10 @@ std::vector<PlotMark> marksOf(const Distribution& durations)
         marks.push_back(
             {duration, toQString(title) + ' ' + toQString(formatDuration(double(duration))), isFaint});
     };
+    if (durations.min() == durations.max()) {
+        add(durations.count() == 1 ? "the only one:" : "all:", durations.max(), false);
+        return marks;
+    }
     for (const Percentile& percentile : Percentiles)
         add(percentile.title, durations.quantile(percentile.perMille),
             durations.count() < percentile.valuesNeeded());

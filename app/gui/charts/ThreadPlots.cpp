@@ -168,9 +168,9 @@ Plot workersPlot(const Snapshot& data, const Selection& selection, const PlotOpt
     std::vector<double> idle = idleness.presentCounts;
     for (std::size_t bar = 0; bar < idle.size(); ++bar)
         idle[bar] = std::max(idle[bar] - idleness.workingCounts[bar], 0.0);
-    addColumn(plot, {"working_threads", "Working"}, idleness.workingCounts);
+    addColumn(plot, {"working_threads", "Busy"}, idleness.workingCounts);
     addColumn(plot, {"idle_threads", "Idle"}, idle);
-    plot.series = {{"Working", &Theme::running, idleness.workingCounts},
+    plot.series = {{"Busy: working or runnable", &Theme::running, idleness.workingCounts},
                    {"Idle or spinning", &Theme::sleeping, std::move(idle)}};
     return plot;
 }

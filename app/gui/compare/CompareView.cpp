@@ -122,7 +122,7 @@ QBoxLayout* CompareView::makeHeader()
     m_tolerance->setAccessibleName("Tolerance");
     m_tolerance->setRange(0, 100);
     m_tolerance->setDecimals(1);
-    m_tolerance->setPrefix("±");
+    m_tolerance->setPrefix("Tolerance ±");
     m_tolerance->setSuffix("%");
     m_tolerance->setKeyboardTracking(false);
     m_tolerance->setToolTip("The tolerance: a smaller change counts as none");
@@ -325,7 +325,13 @@ void CompareView::repeatRuns()
         lacksOldBuild ? "The base has one run, of a build that has since been replaced. For a verdict, build "
                         "the old code under another name, and give that command as the base."
                       : "",
-        [this](const RepeatRequest& accepted) { startRepeating(accepted); });
+        hasBetterBaseInCandidate(), [this](const RepeatRequest& accepted) { startRepeating(accepted); });
+}
+
+bool CompareView::hasBetterBaseInCandidate() const
+{
+    return m_model.runsOf(CandidateSide).size() > 1 &&
+           (m_model.pathsOf(BaseSide).empty() || (m_model.runsOf(BaseSide).size() == 1 && areOfOneBuild()));
 }
 
 bool CompareView::areOfOneBuild() const
@@ -350,9 +356,7 @@ void CompareView::startRepeating(const RepeatRequest& request)
         if (!problem.isEmpty())
             return showError(this, "Cannot Record", problem);
         // As with single runs, Run Again compares with what came before.
-        const bool lacksBetterBase =
-            m_model.pathsOf(BaseSide).empty() || (m_model.runsOf(BaseSide).size() == 1 && areOfOneBuild());
-        if (folders[BaseSide].empty() && m_model.runsOf(CandidateSide).size() > 1 && lacksBetterBase)
+        if (folders[BaseSide].empty() && hasBetterBaseInCandidate())
             m_model.choose(BaseSide, SidePaths{m_model.pathsOf(CandidateSide)});
         for (const SideIndex side : {BaseSide, CandidateSide}) {
             if (folders[side].empty())

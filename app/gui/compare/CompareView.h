@@ -57,6 +57,7 @@ private:
     void showSide(SideIndex side);
     void showVerdict();
     RecordRequest requestFor(SideIndex side) const;
+    bool hasBetterBaseInCandidate() const;
     bool areOfOneBuild() const;
     void startRepeating(const RepeatRequest& request);
 

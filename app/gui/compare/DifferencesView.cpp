@@ -64,8 +64,8 @@ public:
             return figure.explanation().empty() ? QVariant{} : toRichText(toQString(figure.explanation()));
         if (role == Qt::ForegroundRole && (key == "verdict" || key == "change")) {
             const Theme theme = Theme::of(QGuiApplication::palette());
-            return key == "verdict" && figure.remark() == "unknown" ? theme.mutedText
-                                                                    : colorOf(verdict, theme);
+            return key == "verdict" && figure.remark() == "cannot tell" ? theme.mutedText
+                                                                        : colorOf(verdict, theme);
         }
         return TableModel::data(index, role);
     }

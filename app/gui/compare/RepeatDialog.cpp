@@ -13,7 +13,7 @@
 
 namespace dwell {
 
-void askHowToRepeat(QWidget* parent, const RepeatRequest& proposed, const QString& warning,
+void askHowToRepeat(QWidget* parent, const RepeatRequest& proposed, const QString& warning, bool shiftsSides,
                     std::function<void(const RepeatRequest&)> accepted)
 {
     auto* dialog = new QDialog{parent};
@@ -44,6 +44,8 @@ void askHowToRepeat(QWidget* parent, const RepeatRequest& proposed, const QStrin
         form->addRow(SideTitles[side], commands[side]);
         form->addRow(makeLabel("in folder", "muted"), folders[side]);
     }
+    if (shiftsSides)
+        commands[BaseSide]->setPlaceholderText("Leave empty, and the runs so far become the base");
     auto* count = new QSpinBox;
     count->setObjectName("run-count");
     count->setRange(2, MostRunsOfASide);
@@ -61,6 +63,7 @@ void askHowToRepeat(QWidget* parent, const RepeatRequest& proposed, const QStrin
     for (QLineEdit* command : commands)
         QObject::connect(command, &QLineEdit::textChanged, start, updateStart);
     updateStart();
+    start->setFocus();
     QObject::connect(buttons, &QDialogButtonBox::accepted, dialog, &QDialog::accept);
     QObject::connect(buttons, &QDialogButtonBox::rejected, dialog, &QDialog::reject);
     QObject::connect(dialog, &QDialog::accepted, parent, [=, accepted = std::move(accepted)] {

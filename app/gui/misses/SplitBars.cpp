@@ -53,7 +53,7 @@ void SplitBars::setMiss(const Miss& miss, bool isOutlier)
 
 QSize SplitBars::sizeHint() const
 {
-    return {fontMetrics().averageCharWidth() * 62, (fontMetrics().height() + 3) * 4};
+    return {fontMetrics().averageCharWidth() * 68, (fontMetrics().height() + 3) * 4};
 }
 
 void SplitBars::paintEvent(QPaintEvent*)

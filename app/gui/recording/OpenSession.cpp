@@ -257,6 +257,11 @@ void OpenSession::handleFailure(const QString& message)
     emit changed();
 }
 
+bool OpenSession::isAllSaved() const
+{
+    return !isUnsaved(m_path) && !isRecording() && m_editProblem.isEmpty();
+}
+
 void OpenSession::saveAs(const std::string& target)
 {
     if (std::error_code ignored;

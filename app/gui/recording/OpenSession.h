@@ -44,6 +44,8 @@ public:
 
     bool isRecording() const;
     bool isStopping() const { return m_isStopping && isRecording(); }
+    // In a file of the user's choice, to which edits are written as they are made.
+    bool isAllSaved() const;
     bool isSaving() const { return m_save.isBusy(); }
     std::int64_t byteSize() const { return m_byteSize; }
     const QString& output() const { return m_output; }

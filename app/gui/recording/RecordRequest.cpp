@@ -108,6 +108,12 @@ void addLaunch(std::vector<std::string>& arguments, const RecordRequest& request
 
 } // namespace
 
+void RecordRequest::addDeadline(const NamedDeadline& added)
+{
+    if (added.name.find('=') == std::string::npos)
+        deadlines += toQString((deadlines.isEmpty() ? "" : ", ") + added.name + '=' + toText(added.deadline));
+}
+
 RecordRequest requestLike(const Snapshot& data)
 {
     const SessionInfo& info = data.info();
@@ -116,6 +122,8 @@ RecordRequest requestLike(const Snapshot& data)
     RecordRequest request{.command = toQString(info.command), .pid = info.attachedPid};
     if (const auto folder = info.facts.find("directory"); folder != info.facts.end())
         request.folder = toQString(folder->second);
+    for (const auto& [name, deadline] : info.deadlines)
+        request.addDeadline({data.name(name), deadline});
     if (request.pid && !data.catalog().processes.empty())
         request.command = toLine(data.catalog().processes.front().name);
     return request;

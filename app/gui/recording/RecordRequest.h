@@ -11,6 +11,8 @@
 
 namespace dwell {
 
+struct NamedDeadline;
+
 // What to record, as the user typed it.
 struct RecordRequest {
     QString command;
@@ -30,6 +32,9 @@ struct RecordRequest {
     bool wantsMoreDetail = false;
 
     QString view; // the title of the one to open on
+
+    // The last one for a name counts. A name with = in it cannot be given, and is left out.
+    void addDeadline(const NamedDeadline& added);
 };
 
 class Snapshot;

@@ -96,7 +96,7 @@ void paintLabel(Surface& surface, const Flame& flame, const Branch& branch, cons
         return;
     const std::string figure = flame.tree->figureOf(branch);
     if (surface.widthOf(figure) <= room.width())
-        surface.text(room, figure, {mix(style.text, style.fill, 0.3)});
+        surface.text(room, figure, {mix(style.text, style.fill, 0.12)});
 }
 
 } // namespace

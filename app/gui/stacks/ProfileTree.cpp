@@ -133,8 +133,11 @@ QString ProfileTree::title() const
 
 std::string ProfileTree::figureOf(const Branch& branch) const
 {
-    return branch.label.isGroup() ? profile->formatWeight(branch.total)
-                                  : formatQuantity(profile->percentOf(branch.total), Unit::Percent);
+    // Shares are of the samples, and would contradict the widths where much has none.
+    const bool isMostlySampled = profile->unsampled() * 20 <= profile->tree.total().weight;
+    return branch.label.isGroup() || !isMostlySampled
+               ? profile->formatWeight(branch.total)
+               : formatQuantity(profile->percentOf(branch.total), Unit::Percent);
 }
 
 } // namespace dwell

@@ -12,7 +12,9 @@ RecentFigures recentFiguresOf(const std::string& path, const std::stop_token& st
     const Side side = openSide({path});
     RecentFigures figures{buildOf(*side.runs.front().data)};
     std::vector<double> tails;
+    std::vector<double> durations;
     for (const RunOfSide& run : side.runs) {
+        durations.push_back(double(run.data->range().length()));
         std::optional<double> tail;
         bool hasDeadline = false;
         for (AnalysisFunction* analysis : {zonesTable, framesTable, requestsTable}) {
@@ -34,6 +36,7 @@ RecentFigures recentFiguresOf(const std::string& path, const std::stop_token& st
             tails.push_back(*tail);
     }
     figures.p99 = estimateChange(tails, {}).base;
+    figures.duration = estimateChange(durations, {}).base;
     return figures;
 }
 

@@ -8,8 +8,9 @@ namespace dwell {
 
 struct RecentFigures {
     std::string build;
-    std::string span;          // the zone, frame or request with a deadline, or else with the most time
-    std::optional<double> p99; // of that; the mean of the runs
+    std::string span;               // the zone, frame or request with a deadline, or else with the most time
+    std::optional<double> p99;      // of that; the mean of the runs
+    std::optional<double> duration; // likewise
     std::optional<std::int64_t> misses; // of all spans in all runs; unknown without a deadline
 };
 

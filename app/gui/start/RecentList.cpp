@@ -190,7 +190,8 @@ void RecentList::showFigures()
             lacking = version.isEmpty() ? lacking : &item;
             continue;
         }
-        const auto& [build, span, p99, misses] = m_figures[version];
+        const auto& [build, span, p99, duration, misses] = m_figures[version];
+        item.setText(Duration, toQString(formatCell(toCell(duration), Unit::Nanoseconds)));
         item.setText(Build, build.empty() ? "–" : toLine(build));
         item.setText(Tail, toQString(formatCell(toCell(p99), Unit::Nanoseconds)));
         item.setToolTip(Tail, p99 ? toRichText("Of " + toLine(span)) : QString{});

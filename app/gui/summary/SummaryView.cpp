@@ -39,10 +39,10 @@ public:
 private:
     static constexpr auto Figures = std::to_array<std::pair<const char*, const char*>>({
         {"duration_ns", "Duration"},
-        {"avg_cpu_percent", "Average CPU"},
+        {"avg_cpu_percent", "Mean of all cores"},
         {"cores", "Cores"},
         {"cpu_ns", "CPU time"},
-        {"peak_cpu_percent", "Peak CPU (100 ms)"},
+        {"peak_cpu_percent", "Peak of all cores"},
         {"exit_code", "Exit code"},
     });
 

@@ -55,8 +55,8 @@ std::vector<Fact> rankOf(Nanos duration, const Distribution& peers)
     return {{"Rank", place == 1 ? "longest" + of
                                 : formatCount(place) + of + ", longer than " +
                                       formatQuantity(std::floor(shorter * 10) / 10, Unit::Percent)},
-            {"Typical", "p50 " + formatDuration(double(peers.quantile(500))) + ", p99 " +
-                            formatDuration(double(peers.quantile(990)))}};
+            {"Of all", "p50 " + formatDuration(double(peers.quantile(500))) + ", p99 " +
+                           formatDuration(double(peers.quantile(990)))}};
 }
 
 } // namespace

@@ -50,7 +50,7 @@ void Navigator::fit(TimeRange range)
 
 void Navigator::reveal(TimeRange range)
 {
-    const bool isTooSmall = !range.isEmpty() && range.length() < m_view.length() / 200;
+    const bool isTooSmall = !range.isEmpty() && range.length() < m_view.length() / 25;
     if (isTooSmall)
         show(around(range, range.length() * 5));
     else if (range.length() > m_view.length())

@@ -286,9 +286,11 @@ void MainWindow::runAgain()
     }
 
     // A session may come from anyone, so the command in it is shown and not run.
-    const RecordRequest request = requestLike(*currentModel()->snapshot());
+    RecordRequest request = requestLike(*currentModel()->snapshot());
+    request.view = currentPage()->viewTitle();
     showPage(m_start);
     m_start->propose(request);
+    statusBar()->showMessage("This command comes from the session's file. Check it, and press Enter.", 8000);
 }
 
 void MainWindow::saveAs()

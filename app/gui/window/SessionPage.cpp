@@ -158,9 +158,9 @@ void SessionPage::linkOverview()
     // Run Again keeps it. The last deadline for a name counts.
     connect(m_overview, &OverviewStrip::deadlineTyped, this, [this](const NamedDeadline& typed) {
         std::optional<RecordRequest> request = m_session->request();
-        if (!request || typed.name.find('=') != std::string::npos)
+        if (!request)
             return;
-        request->deadlines += toQString(' ' + typed.name + '=' + toText(typed.deadline));
+        request->addDeadline(typed);
         m_session->amend(std::move(request), m_session->output());
     });
 }

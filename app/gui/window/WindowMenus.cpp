@@ -21,6 +21,7 @@
 #include <QLineEdit>
 #include <QMenuBar>
 #include <QMessageBox>
+#include <QStatusBar>
 #include <QStringListModel>
 #include <QToolBar>
 
@@ -33,8 +34,14 @@ void MainWindow::addFileMenu()
     menu->addAction("&Open…", QKeySequence::Open, this, &MainWindow::browse);
     menu->addAction("&Merge Sessions…", this,
                     [this] { askToMerge(*this, [this](const std::string& path) { open(path); }); });
-    m_save = menu->addAction(icon("save"), "&Save As…", this, &MainWindow::saveAs);
-    m_save->setShortcuts({QKeySequence::Save, QKeySequence{"Ctrl+Shift+S"}});
+    m_viewActions << menu->addAction("&Save", QKeySequence::Save, this, [this] {
+        if (!currentPage()->session().isAllSaved())
+            return m_save->trigger();
+        currentPage()->rememberWorkspace();
+        statusBar()->showMessage("Saved " + toLine(currentPage()->session().path()), 8000);
+    });
+    m_save =
+        menu->addAction(icon("save"), "Save &As…", QKeySequence{"Ctrl+Shift+S"}, this, &MainWindow::saveAs);
     m_save->setIconText("Save As…");
     m_cancelSaving = menu->addAction(icon("close"), "Cancel Saving", this,
                                      [this] { currentPage()->session().cancelSaving(); });
@@ -56,6 +63,10 @@ void MainWindow::addRecordMenu()
     QMenu* menu = menuBar()->addMenu("&Record");
     m_record = menu->addAction("Record", QKeySequence{"Ctrl+R"}, this, &MainWindow::recordOrStop);
     m_runAgain = menu->addAction(icon("again"), "Run Again", QKeySequence{"F5"}, this, &MainWindow::runAgain);
+    m_viewActions << menu->addAction("Set a &Deadline", this, [this] {
+        auto* field = currentPage()->findChild<QLineEdit*>("deadline");
+        field->isVisible() ? field->setFocus() : currentPage()->showView("Misses");
+    });
     // A held key must not start one recording after another.
     m_record->setAutoRepeat(false);
     m_runAgain->setAutoRepeat(false);
@@ -126,9 +137,9 @@ void MainWindow::addViewMenu()
                                          [this, &kind] { currentPage()->showView(kind.title); });
     view->addSeparator();
     auto* appearances = new QActionGroup{this};
-    for (const auto& [title, appearance] : {std::pair{"Follow the Desktop", Appearance::System},
-                                            {"Light", Appearance::Light},
-                                            {"Dark", Appearance::Dark}}) {
+    for (const auto& [title, appearance] : {std::pair{"Desktop's Theme", Appearance::System},
+                                            {"Light Theme", Appearance::Light},
+                                            {"Dark Theme", Appearance::Dark}}) {
         QAction* action = view->addAction(title, this, [chosen = appearance] { applyAppearance(chosen); });
         action->setCheckable(true);
         action->setChecked(appearance == savedAppearance());

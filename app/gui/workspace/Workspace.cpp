@@ -1,6 +1,7 @@
 #include "app/gui/workspace/Workspace.h"
 
 #include "app/gui/base/Strings.h"
+#include "app/gui/compare/CompareView.h"
 #include "app/gui/timeline/Canvas.h"
 #include "app/gui/timeline/TimelineView.h"
 #include "app/gui/views/Panel.h"
@@ -107,6 +108,34 @@ void setPlace(timeline::Canvas& canvas, const QJsonValue& place)
         canvas.navigate([&](timeline::Navigator& navigator) { navigator.show(*view); });
 }
 
+// A side that is the session itself is left out, since that may have another name by then.
+QJsonArray sidesOf(const CompareModel& comparison)
+{
+    QJsonArray sides;
+    for (const SideIndex side : {BaseSide, CandidateSide}) {
+        QJsonArray paths;
+        for (const std::string& path : comparison.pathsOf(side))
+            paths.append(QFileInfo{toQString(path)}.absoluteFilePath());
+        sides.append(comparison.pathsOf(side) == SidePaths{comparison.ownPath()} ? QJsonValue{} : paths);
+    }
+    return sides;
+}
+
+void setSides(CompareModel& comparison, const QJsonValue& sides)
+{
+    for (const SideIndex side : {BaseSide, CandidateSide}) {
+        SidePaths paths;
+        for (const QJsonValue path : sides[side].toArray()) {
+            if (QFileInfo::exists(path.toString()))
+                paths.push_back(path.toString().toStdString());
+        }
+        if (sides[side].isNull() && side == BaseSide)
+            paths = {comparison.ownPath()};
+        if (!paths.empty())
+            comparison.choose(side, paths);
+    }
+}
+
 } // namespace
 
 Workspace::Workspace(SessionModel& session, QTabWidget& views) : m_session{session}, m_views{views}
@@ -136,6 +165,7 @@ void Workspace::remember(const std::string& path) const
     QJsonArray all{QJsonObject{{"session", identity},
                                {"selection", toJson(*m_session.snapshot(), m_session.selection())},
                                {"parts", parts},
+                               {"compared", sidesOf(m_views.findChild<CompareView*>()->model())},
                                {"timeline", placeOf(m_views.findChild<TimelineView*>()->canvas())}}};
     for (const QJsonValue other : storedWorkspaces()) {
         if (other["session"] != identity && all.size() < MostWorkspaces)
@@ -155,6 +185,7 @@ void Workspace::restore(const std::string& path)
         } catch (const Error&) {
             return; // the file is damaged, which the views will say
         }
+        setSides(m_views.findChild<CompareView*>()->model(), stored["compared"]);
         const QJsonValue parts = stored["parts"];
         for (const auto& [name, part] : m_parts) {
             if (const QJsonValue state = parts[name]; !state.isUndefined() && state != stateOf(part))

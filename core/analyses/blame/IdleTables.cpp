@@ -112,7 +112,7 @@ Table idleTableOf(const Snapshot& data, const Selection& selection, const Idlene
 {
     Table table{{{"function", "Function", Unit::None, true},
                  {"module", "Module", Unit::None, true},
-                 {"work_ns", "Work", Unit::Nanoseconds},
+                 {"work_ns", "Busy time", Unit::Nanoseconds},
                  {"idle_ns", "Idleness caused", Unit::Nanoseconds},
                  {"self_idle_ns", "Self", Unit::Nanoseconds},
                  {"idle_percent", "Share", Unit::Percent},
@@ -140,6 +140,9 @@ Table idleTableOf(const Snapshot& data, const Selection& selection, const Idlene
     for (auto& [score, row] : rows)
         table.rows.push_back(std::move(row));
     table.notes = notesOn(data, selection, idleness);
+    if (!table.rows.empty())
+        table.notes.emplace_back("The likeliest culprit is first: much idleness for little busy time, which "
+                                 "includes waiting for a CPU.");
     if (!table.rows.empty() && data.tracksWith(Role::Samples).empty())
         table.notes.emplace_back("This session has no call stacks; the table 'idle_zones' needs none.");
     return table;
@@ -148,7 +151,7 @@ Table idleTableOf(const Snapshot& data, const Selection& selection, const Idlene
 Table idleZonesTableOf(const Snapshot& data, const Selection& selection, const Idleness& idleness)
 {
     Table table{{{"name", "Zone", Unit::None, true},
-                 {"work_ns", "Work", Unit::Nanoseconds},
+                 {"work_ns", "Busy time", Unit::Nanoseconds},
                  {"idle_ns", "Idleness caused", Unit::Nanoseconds},
                  {"idle_percent", "Share", Unit::Percent}}};
     std::vector<std::pair<NameId, Charge>> zones{idleness.zones.begin(), idleness.zones.end()};
@@ -200,7 +203,7 @@ Table workersTable(const Snapshot& data, const Selection& selection, std::stop_t
 {
     Table table{{{"tid", "TID"},
                  {"name", "Thread", Unit::None, true},
-                 {"work_ns", "Work", Unit::Nanoseconds},
+                 {"work_ns", "Busy time", Unit::Nanoseconds},
                  {"idle_ns", "Idle", Unit::Nanoseconds},
                  {"busy_percent", "Busy", Unit::Percent},
                  {"caused_ns", "Idleness caused", Unit::Nanoseconds},
@@ -226,7 +229,7 @@ Table workersTable(const Snapshot& data, const Selection& selection, std::stop_t
 Table parallelismTable(const Snapshot& data, const Selection& selection, std::stop_token stop)
 {
     Table table{{{"workers", "Workers", Unit::Count},
-                 {"work_ns", "Work", Unit::Nanoseconds},
+                 {"work_ns", "Busy time", Unit::Nanoseconds},
                  {"idle_ns", "Idle", Unit::Nanoseconds},
                  {"unattributed_ns", "Of that, nobody working", Unit::Nanoseconds},
                  {"efficiency_percent", "Efficiency", Unit::Percent},

@@ -131,7 +131,8 @@ std::string describeAbsence(const Snapshot& data, const Misses& found, const std
     if (found.areOutliers)
         return found.selection.deadline ? "No deadline is set, and no span lies beyond the p99 of its name."
                                         : "No deadline is set, and nothing here repeats often enough to have "
-                                          "outliers. Set one with DWELL_DEADLINE or --deadline.";
+                                          "outliers. Set one in the window's Deadline field, or with "
+                                          "--deadline or DWELL_DEADLINE.";
     return found.unexplained > 0 ? "The late spans here were dropped."
                                  : describePunctuality(data, talliesOf(data, found, stop));
 }

@@ -33,12 +33,19 @@ Table zonesTable(const Snapshot& data, const Selection& selection, std::stop_tok
     Table table{{{"name", "Zone", Unit::None, true}}};
     addZoneColumns(table);
     table.columns.push_back(lateColumn());
+    bool isCut = false;
     for (const SpanStatistics& zones : spanStatistics(data, selection, Role::Zones, stop)) {
         addZoneRow(table, {data.name(zones.name)}, zones, selection);
         table.rows.back().cells.push_back(
             toCell(lateCount(data, selection, Role::Zones, zones.name, zones.distribution, stop)));
+        const double whole =
+            zones.distribution.isEmpty() ? 0 : zones.distribution.mean() * double(zones.distribution.count());
+        isCut = isCut || std::abs(whole - double(zones.totalTime)) > 0.005 * whole;
     }
     addNotes(table, data, selection, Role::Zones, NoZones);
+    if (isCut && selection.range)
+        table.notes.emplace_back("Total and self time are cut at the edges of the range. The other figures "
+                                 "are of the whole zones that start in it.");
     return table;
 }
 

@@ -13,13 +13,12 @@ constexpr std::int64_t FewestForATrend = 20;
 void chooseName(const Snapshot& data, const Selection& selection, SpanTrend& trend,
                 const std::stop_token& stop)
 {
-    std::tuple<bool, std::int64_t, bool> best{};
+    std::tuple<bool, std::int64_t, bool, bool> best{};
     for (const Role role : SpanRoles) {
         for (const SpanStatistics& spans : statisticsOf(data, selection, role, stop)) {
             const auto late = lateCount(data, selection, role, spans.name, spans.distribution, stop);
             const std::int64_t count = spans.distribution.count();
-            const std::tuple rank{late && count > 0, late.value_or(0),
-                                  count >= (selection.zone ? 1 : FewestForATrend)};
+            const std::tuple rank{late && count > 0, late.value_or(0), count >= FewestForATrend, count > 0};
             if (rank > best) {
                 best = rank;
                 trend = {.role = role, .name = spans.name, .count = count, .lateCount = late.value_or(0)};

@@ -9,6 +9,7 @@
 #include "tests/support/TestRegistry.h"
 #include "tests/support/Users.h"
 
+#include <QApplication>
 #include <QComboBox>
 #include <QDir>
 #include <QLabel>
@@ -72,6 +73,13 @@ class JobsTest : public QObject {
                           options);
         if (outcome.status != 0)
             throw std::runtime_error{outcome.errors.toStdString()};
+    }
+
+    static QStringList probeOptions()
+    {
+        const QString libraries = QCoreApplication::applicationDirPath() + "/../lib";
+        return {"-I" DWELL_SOURCE_DIR "/collectors/probe/include", "-L" + libraries, "-ldwell",
+                "-Wl,-rpath," + libraries};
     }
 
     static void launch(Desk& desk, const QString& command, const QString& preset)
@@ -158,9 +166,7 @@ private slots:
 
     void learnWhyAZoneWasLate()
     {
-        const QString libraries = QCoreApplication::applicationDirPath() + "/../lib";
-        compile("mixer", {"-I" DWELL_SOURCE_DIR "/collectors/probe/include", "-L" + libraries, "-ldwell",
-                          "-Wl,-rpath," + libraries});
+        compile("mixer", probeOptions());
         Desk desk;
         launch(desk, "./mixer", "Deadlines");
         QTRY_COMPARE_WITH_TIMEOUT(desk.textOf("overviewName"), "block", 60'000);
@@ -183,6 +189,19 @@ private slots:
         const Snapshot& again = *desk.model().snapshot();
         QCOMPARE(again.info().deadlines.at(again.findName("block").value()).limit, 20 * Millisecond);
         QCOMPARE(desk.window().findChildren<SessionPage*>().size(), 2);
+    }
+
+    void giveAShortProgramADeadlineAndRunItAgainLater()
+    {
+        writeFile("few.c", "#include <dwell/dwell.h>\nint main(void) { DWELL_ZONE(\"once\"); }");
+        compile("few", probeOptions());
+        Desk desk;
+        launch(desk, "./few", "Deadlines");
+        QTRY_COMPARE_WITH_TIMEOUT(desk.textOf("overviewName"), "once", 60'000);
+        desk.chooseFromMenu({"Record", "Set a Deadline"});
+        desk.write("20ms");
+        desk.press("Return");
+        QCOMPARE(requestLike(*desk.model().snapshot()).deadlines, "once=20ms");
     }
 
     void findWhatLeavesWorkersIdle()
@@ -246,6 +265,15 @@ private slots:
         QVERIFY2(desk.textOf("verdict").contains("better", Qt::CaseInsensitive),
                  qPrintable(desk.textOf("verdict")));
         takePicture(desk, "verdict");
+
+        const SidePaths after = model.pathsOf(CandidateSide);
+        const std::string path = desk.session().path();
+        desk.press("Ctrl+W");
+        desk.window().open(path);
+        desk.waitUntilOpen();
+        const CompareModel& reopened = desk.window().currentPage()->compareView()->model();
+        QCOMPARE(reopened.pathsOf(BaseSide), before);
+        QCOMPARE(reopened.pathsOf(CandidateSide), after);
     }
 
     void findEverythingAsItWasLeft()
@@ -278,9 +306,11 @@ private slots:
             selection = desk.model().selection();
             QVERIFY(sizes != atFirst && selection.range && selection.zone && view.length() < Second / 2);
 
-            desk.press("Ctrl+S");
+            desk.press("Ctrl+Shift+S");
             desk.chooseFile(QDir::current().filePath("kept.dwell"));
             waitUntil("the copy", [&] { return desk.session().title() == "kept"; });
+            desk.press("Ctrl+S");
+            QVERIFY(!QApplication::activeModalWidget());
             desk.press("Ctrl+Q");
             QVERIFY(!desk.window().isVisible());
         }

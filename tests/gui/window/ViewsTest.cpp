@@ -272,7 +272,7 @@ private slots:
         Desk desk;
         desk.open(m_known.file());
         for (const bool isDark : {true, false}) {
-            desk.chooseFromMenu({"View", isDark ? "Dark" : "Light"});
+            desk.chooseFromMenu({"View", isDark ? "Dark Theme" : "Light Theme"});
             QTRY_COMPARE(plotIn(desk, "cpu").grab().toImage().pixelColor(1, 1).lightness() < 128, isDark);
         }
         QVERIFY(QRect(0, 0, 1024, 640).contains(QRect{{}, desk.window().minimumSizeHint()}));
