@@ -134,6 +134,16 @@ Catalog StoredLanes::readCatalog()
 std::vector<std::pair<std::int64_t, Blob>> StoredLanes::fetch(LaneId lane, int level, std::int64_t first,
                                                               std::int64_t last) const
 {
+    // Locking the file takes longer than reading a small block. The spare connection takes no lock, so it may
+    // see a file that is being rewritten, but a block that passes its checksum is the right one.
+    try {
+        const std::lock_guard lock{m_mutex};
+        if (m_spare && m_isChecked) {
+            if (auto blocks = readBlocks(*m_spare, true, lane, level, {first, last}); !blocks.empty())
+                return blocks;
+        }
+    } catch (const Error&) { // NOLINT(bugprone-empty-catch): if it is damage, the locked read says so too
+    }
     return withDatabase([&](Database& database) {
         // Blocks written since the catalog was read may use newer names.
         if (m_isGrowing)

@@ -155,7 +155,7 @@ void OverviewStrip::takeDeadline()
         m_session.select(std::move(selection));
     } catch (const Error& error) {
         QToolTip::showText(m_deadline->mapToGlobal(m_deadline->rect().bottomLeft()),
-                           toRichText(toSentence(toLine(error.what()))));
+                           toRichText(toSentence(toLine(error.what()))), m_deadline);
     }
 }
 

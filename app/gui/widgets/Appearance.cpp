@@ -168,7 +168,8 @@ Appearance savedAppearance()
     return Appearance(std::clamp(QSettings{}.value(AppearanceKey).toInt(), 0, int(Appearance::Dark)));
 }
 
-void applyAppearance(Appearance appearance)
+// The sheet is not the application's, or a view would be styled anew at each step of putting it together.
+void applyAppearance(QWidget& window, Appearance appearance)
 {
     static const bool isDesktopDark = [] {
         QApplication::setStyle("Fusion");
@@ -178,10 +179,10 @@ void applyAppearance(Appearance appearance)
     const QPalette palette = isDark ? paletteOf(QColor{0x26292e}, QColor{0x1c1e22}, QColor{0xe3e5e8})
                                     : paletteOf(QColor{0xf3f4f6}, Qt::white, QColor{0x1c1f24});
     // Styled widgets keep the palette that they were styled with, so the sheet comes off first.
-    qApp->setStyleSheet({});
+    window.setStyleSheet({});
     QApplication::setPalette(palette);
     QApplication::sendPostedEvents(nullptr, QEvent::ApplicationPaletteChange);
-    qApp->setStyleSheet(styleSheetFor(palette));
+    window.setStyleSheet(styleSheetFor(palette));
     QSettings{}.setValue(AppearanceKey, int(appearance));
 }
 

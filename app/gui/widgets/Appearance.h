@@ -9,8 +9,8 @@ namespace dwell {
 enum class Appearance { System, Light, Dark };
 
 Appearance savedAppearance();
-// Styles the whole application, and remembers the choice.
-void applyAppearance(Appearance appearance);
+// Sets the application's palette, styles the window and all that belongs to it, and remembers the choice.
+void applyAppearance(QWidget& window, Appearance appearance);
 
 // Picks the rules of the style sheet that apply: "title", "heading", "muted", "primary", "card" and so on.
 void setStyleRole(QWidget& widget, const char* role);

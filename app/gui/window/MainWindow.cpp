@@ -38,7 +38,7 @@ constexpr auto GeometryKey = "window/geometry";
 
 MainWindow::MainWindow()
 {
-    applyAppearance(savedAppearance());
+    applyAppearance(*this, savedAppearance());
     setWindowIcon(QIcon{":/icons/dwell.svg"});
     setAcceptDrops(true);
     setContextMenuPolicy(Qt::NoContextMenu);

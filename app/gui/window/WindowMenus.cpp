@@ -140,7 +140,8 @@ void MainWindow::addViewMenu()
     for (const auto& [title, appearance] : {std::pair{"Desktop's Theme", Appearance::System},
                                             {"Light Theme", Appearance::Light},
                                             {"Dark Theme", Appearance::Dark}}) {
-        QAction* action = view->addAction(title, this, [chosen = appearance] { applyAppearance(chosen); });
+        QAction* action =
+            view->addAction(title, this, [this, chosen = appearance] { applyAppearance(*this, chosen); });
         action->setCheckable(true);
         action->setChecked(appearance == savedAppearance());
         appearances->addAction(action);

@@ -6,6 +6,7 @@
 #include <QPalette>
 #include <QTest>
 #include <QVector3D>
+#include <QWidget>
 
 namespace dwell::test {
 namespace {
@@ -92,11 +93,16 @@ private slots:
     void init()
     {
         QFETCH_GLOBAL(const int, appearance);
-        applyAppearance(Appearance(appearance));
+        QWidget window;
+        applyAppearance(window, Appearance(appearance));
         m_theme = Theme::of(QApplication::palette());
     }
 
-    void cleanupTestCase() { applyAppearance(Appearance::System); }
+    void cleanupTestCase()
+    {
+        QWidget window;
+        applyAppearance(window, Appearance::System);
+    }
 
     void theSimulationConfusesRedWithGreen()
     {
