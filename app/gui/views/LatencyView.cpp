@@ -165,6 +165,7 @@ QWidget* LatencyView::makeHistogram()
     connect(scale, &QComboBox::currentIndexChanged, this, [this](int index) {
         m_histogram->setOptions(
             {index == 0 ? Binning::Logarithmic : Binning::Linear, m_histogram->options().role});
+        m_tail->setOptions(m_histogram->options());
     });
 
     QBoxLayout* footer = makeRow();
