@@ -146,10 +146,6 @@ std::vector<std::string> profileNotes(const Snapshot& data, const Selection& sel
     } else if (depth == Depth::WithActivity) {
         addActivityNotes(notes, profile);
     }
-    if (!profile.domains.empty() && domainsOf(data.info()).origin == DomainOrigin::Guessed)
-        notes.emplace_back(
-            "The domains are a guess, from which CPUs went through the same frequencies. Correct "
-            "them in the Frequency view, or with 'dwell import --domain'.");
     for (const CpuResidency& domain : profile.domains) {
         if (!domain.isCoherent)
             notes.push_back(fmt::format("{} did not go through the same frequencies, so they may not be one "

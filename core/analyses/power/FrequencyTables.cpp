@@ -9,6 +9,18 @@
 namespace dwell {
 namespace {
 
+// A chart says in its scope that the domains are guessed, and may end up where the remedy means nothing.
+std::vector<std::string> notesOfTable(const Snapshot& data, const Selection& selection,
+                                      const FrequencyProfile& profile)
+{
+    std::vector<std::string> notes = profileNotes(data, selection, profile, Depth::WithActivity);
+    if (!profile.domains.empty() && domainsOf(data.info()).origin == DomainOrigin::Guessed)
+        notes.emplace_back(
+            "The domains are a guess, from which CPUs went through the same frequencies. Correct "
+            "them in the Frequency view, or with 'dwell import --domain'.");
+    return notes;
+}
+
 std::vector<Column> scopeColumnsAnd(std::initializer_list<Column> others)
 {
     std::vector<Column> columns{{"scope", "Scope", Unit::None, true}, {"cpus", "CPUs", Unit::None, true}};
@@ -53,7 +65,7 @@ Table residencyInBins(const Snapshot& data, const Selection& selection, std::opt
             table.rows.push_back(std::move(row));
         }
     });
-    table.notes = profileNotes(data, selection, profile, Depth::WithActivity);
+    table.notes = notesOfTable(data, selection, profile);
     addMachineNotes(table, data, selection, explainNoResidency(data, selection));
     return table;
 }
@@ -107,7 +119,7 @@ Table frequencyTable(const Snapshot& data, const Selection& selection, std::stop
               governor.empty() ? Cell{} : Cell{governor}, describeMethod(data, each.method)},
              selection});
     });
-    table.notes = profileNotes(data, selection, profile, Depth::WithActivity);
+    table.notes = notesOfTable(data, selection, profile);
     addMachineNotes(table, data, selection, explainNoResidency(data, selection));
     return table;
 }
