@@ -1,6 +1,6 @@
 #include "tests/support/Errors.h"
 #include "tests/support/TestRegistry.h"
-#include "tests/support/Users.h"
+#include "tests/support/Workshop.h"
 
 #include <QDir>
 #include <QTest>
@@ -122,6 +122,29 @@ private slots:
         QVERIFY(start >= clock[0].toLongLong() - Slack && start <= clock[1].toLongLong() + Slack);
         QVERIFY(end >= clock[2].toLongLong() - Slack && end <= clock[3].toLongLong() + Slack);
         QCOMPARE(sleep["value"].toInteger(), 9'007'199'254'740'993);
+    }
+
+    // Threads that nobody joins take over each other's slots and blocks, in an order that only the recorder
+    // knows.
+    void givesThreadSanitizerNothingToReport()
+    {
+        const Workshop shop;
+        shop.write("a.c", R"(#include <dwell/dwell.h>
+            #include <pthread.h>
+            #include <unistd.h>
+            static void* run(void* unused) {
+                for (int i = 0; i < 1000; ++i) { DWELL_MESSAGE("some text"); DWELL_COUNT("node", "item", i % 4, 1); }
+                return unused;
+            }
+            int main(void) {
+                for (int i = 0; i < 8; ++i) { pthread_t t; pthread_create(&t, 0, run, 0); pthread_detach(t); usleep(60000); }
+            })");
+        const QString libraries = QCoreApplication::applicationDirPath() + "/../lib";
+        shop.shell("gcc -O1 -fsanitize=thread a.c -I" DWELL_SOURCE_DIR "/collectors/probe/include -L" +
+                   libraries + " -ldwell -Wl,-rpath," + libraries);
+        const Outcome outcome = shop.record({"--", shop.path("a.out")});
+        QVERIFY2(outcome.status == 0, outcome.errors);
+        QVERIFY(!reportRows(shop.session(), "messages").isEmpty());
     }
 
     void keepsBriefThreads_data() { addUserRows(); }

@@ -1,5 +1,6 @@
 /* Finds or makes this process's arena, and hands out its blocks. SPDX-License-Identifier: MIT */
 #include "internal.h"
+#include "sanitizers.h"
 
 #include <dwell/dwell.h>
 
@@ -53,6 +54,7 @@ static void* reserve(int file, off_t offset, size_t size)
         return NULL;
     munlock(memory, size);
     madvise(memory, size, MADV_DONTDUMP);
+    excuse_races_in(memory, size);
     return memory;
 }
 

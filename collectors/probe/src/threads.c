@@ -1,5 +1,6 @@
 /* Gives each thread a slot. SPDX-License-Identifier: MIT */
 #include "internal.h"
+#include "sanitizers.h"
 
 #include <dwell/dwell.h>
 
@@ -57,6 +58,7 @@ static void hold_for_life(struct dwell_slot* slot)
         /* Each C library has its own place for the word, which now holds our tid. */
         while (slot->futex < 15 && slot->alive[slot->futex] != (uint32_t)slot->tid)
             ++slot->futex;
+        pretend_unlocked(mutex);
     }
     pthread_mutexattr_destroy(&attributes);
 }
