@@ -1,4 +1,5 @@
 #include "tests/support/Errors.h"
+#include "tests/support/Sanitizers.h"
 #include "tests/support/TestRegistry.h"
 #include "tests/support/Workshop.h"
 
@@ -156,7 +157,8 @@ private slots:
         QCOMPARE(folder.record({"--", folder.target("probed"), "threads", "2000"}).status, 0);
         QCOMPARE(figureOf(folder.session(), "brief"), 6000);
         QCOMPARE(reportRows(folder.session(), "threads", {"--thread", "brief"}).size(), 2000);
-        QCOMPARE(reportRows(folder.session(), "threads").size(), 2001);
+        if (!HasSanitizersThread)
+            QCOMPARE(reportRows(folder.session(), "threads").size(), 2001);
     }
 
     void followsForkAndExec_data() { addUserRows(); }
@@ -170,7 +172,8 @@ private slots:
         QCOMPARE(figureOf(folder.session(), "forked"), 100);
         QCOMPARE(figureOf(folder.session(), "until exec", "unfinished"), 50);
         QCOMPARE(figureOf(folder.session(), "plain"), 250);
-        QCOMPARE(reportRows(folder.session(), "threads").size(), 51);
+        if (!HasSanitizersThread)
+            QCOMPARE(reportRows(folder.session(), "threads").size(), 51);
     }
 
     void followsAProgramWhoseEnvironmentIsEmptied()
@@ -272,7 +275,8 @@ private slots:
         server.ask("42");
         QVERIFY(stop(recorder));
         QCOMPARE(figureOf(folder.path("child.dwell"), "request"), 42);
-        QCOMPARE(reportRows(folder.path("child.dwell"), "threads").size(), 1);
+        if (!HasSanitizersThread)
+            QCOMPARE(reportRows(folder.path("child.dwell"), "threads").size(), 1);
     }
 
     void aKilledRecorderLeavesItsCommitsAndAFreeTarget()

@@ -9,4 +9,11 @@ constexpr bool IsSanitized = true;
 constexpr bool IsSanitized = false;
 #endif
 
+// ThreadSanitizer starts one in a process when it sees fit, so threads cannot be counted.
+#ifdef __SANITIZE_THREAD__
+constexpr bool HasSanitizersThread = true;
+#else
+constexpr bool HasSanitizersThread = false;
+#endif
+
 } // namespace dwell::test

@@ -6,6 +6,7 @@
 #include <QPointer>
 #include <QThreadPool>
 
+#include <deque>
 #include <mutex>
 
 namespace dwell {
@@ -22,12 +23,31 @@ QThreadPool& pool()
     return *threads;
 }
 
+// Work and its results change threads under standard mutexes, because ThreadSanitizer cannot see Qt's.
+void runInPool(std::function<void()> work)
+{
+    static std::mutex mutex;
+    static std::deque<std::function<void()>> waiting;
+    {
+        const std::scoped_lock lock{mutex};
+        waiting.push_back(std::move(work));
+    }
+    pool().start([] {
+        std::unique_lock lock{mutex};
+        const std::function<void()> next = std::move(waiting.front());
+        waiting.pop_front();
+        lock.unlock();
+        next();
+    });
+}
+
 } // namespace
 
 // Lets a worker reach the job only while the job exists.
 struct JobBase::Mailbox {
     std::mutex mutex;
     JobBase* job = nullptr;
+    std::deque<std::function<void()>> letters;
 };
 
 JobBase::JobBase() : m_mailbox{std::make_shared<Mailbox>()}
@@ -40,6 +60,7 @@ JobBase::~JobBase()
     m_stop.request_stop();
     const std::scoped_lock lock{m_mailbox->mutex};
     m_mailbox->job = nullptr;
+    m_mailbox->letters.clear();
 }
 
 void JobBase::cancel()
@@ -54,7 +75,7 @@ void JobBase::start(Task task)
     m_stop.request_stop();
     m_stop = {};
     m_waiting = {};
-    pool().start([task = std::move(task), stop = m_stop.get_token(), mailbox = m_mailbox] {
+    runInPool([task = std::move(task), stop = m_stop.get_token(), mailbox = m_mailbox] {
         Delivery delivery;
         QString failure;
         try {
@@ -66,11 +87,11 @@ void JobBase::start(Task task)
         const std::scoped_lock lock{mailbox->mutex};
         if (!mailbox->job)
             return;
-        const auto deliver = [job = mailbox->job, stop, delivery, failure] {
+        mailbox->letters.emplace_back([job = mailbox->job, stop, delivery, failure] {
             if (!stop.stop_requested())
                 job->finish(delivery, failure);
-        };
-        QMetaObject::invokeMethod(mailbox->job, deliver, Qt::QueuedConnection);
+        });
+        QMetaObject::invokeMethod(mailbox->job, "openLetter", Qt::QueuedConnection);
     });
     setBusy(true);
 }
@@ -81,6 +102,15 @@ void JobBase::startWhenIdle(Task task)
         m_waiting = std::move(task);
     else
         start(std::move(task));
+}
+
+void JobBase::openLetter()
+{
+    std::unique_lock lock{m_mailbox->mutex};
+    const std::function<void()> letter = std::move(m_mailbox->letters.front());
+    m_mailbox->letters.pop_front();
+    lock.unlock();
+    letter();
 }
 
 void JobBase::finish(const Delivery& delivery, const QString& failure)

@@ -35,6 +35,7 @@ protected:
 private:
     struct Mailbox;
 
+    Q_INVOKABLE void openLetter();
     void finish(const Delivery& delivery, const QString& failure);
     void setBusy(bool isBusy);
 
