@@ -126,6 +126,7 @@ Catalog StoredLanes::readCatalog()
             auto spare = std::make_unique<Database>(m_path, Database::Mode::Unchanging, m_path);
             if (fileIdOf(m_path) == m_fileId)
                 m_spare = std::move(spare);
+            m_isSpareWhole = !isInWalMode(database);
         }
         return catalog;
     });
@@ -138,7 +139,7 @@ std::vector<std::pair<std::int64_t, Blob>> StoredLanes::fetch(LaneId lane, int l
     // see a file that is being rewritten, but a block that passes its checksum is the right one.
     try {
         const std::lock_guard lock{m_mutex};
-        if (m_spare && m_isChecked) {
+        if (m_spare && m_isSpareWhole && m_isChecked) {
             if (auto blocks = readBlocks(*m_spare, true, lane, level, {first, last}); !blocks.empty())
                 return blocks;
         }

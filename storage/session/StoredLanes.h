@@ -49,6 +49,7 @@ private:
     // SQLite finds a file's log by name, so it would apply a replacement's log to this one. The spare
     // connection, which a finished session has, looks for none.
     mutable std::unique_ptr<Database> m_spare;
+    bool m_isSpareWhole = false; // not if the last commits were still in the log when it was opened
     mutable bool m_isReplaced = false;
     const bool m_isChecked;
     bool m_isGrowing = true;

@@ -236,7 +236,7 @@ private slots:
         target.tell("4000");
         target.finish();
         QVERIFY(watch.waitForFinished(Patience));
-        QCOMPARE(watch.exitCode(), 0);
+        QVERIFY2(watch.exitCode() == 0, watch.readAllStandardError());
 
         for (const QByteArray& output : {watch.readAllStandardOutput(), runDwell({"watch", kept}).output}) {
             const QList<QJsonObject> lines = linesOf(output);

@@ -62,6 +62,8 @@ private slots:
             const std::jthread recorder{[&] { session.builder().finish(0); }};
             while (reader.snapshot()->info().state == SessionState::Recording)
                 std::this_thread::yield();
+            // The rest of this chunk may still be in the log alone.
+            QCOMPARE(eventAt(*reader.snapshot(), LaneId{0}, 6000).start, 60'000);
         }
         QCOMPARE(eventAt(*early, LaneId{0}, 4999).start, 49'990);
         QCOMPARE(reader.snapshot()->lane(LaneId{0}).total.count, 90'000);
