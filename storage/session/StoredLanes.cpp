@@ -21,6 +21,13 @@ std::pair<std::uint64_t, std::uint64_t> fileIdOf(const std::string& path)
     return {status.st_dev, status.st_ino};
 }
 
+std::array<std::int64_t, 4> versionOf(const std::string& path)
+{
+    struct stat status{};
+    ::stat(path.c_str(), &status);
+    return {std::int64_t(status.st_ino), status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+}
+
 Error replacedError(const std::string& path)
 {
     return {"'" + path + "' was replaced while it was open", "open it again"};
@@ -126,7 +133,8 @@ Catalog StoredLanes::readCatalog()
             auto spare = std::make_unique<Database>(m_path, Database::Mode::Unchanging, m_path);
             if (fileIdOf(m_path) == m_fileId)
                 m_spare = std::move(spare);
-            m_isSpareWhole = !isInWalMode(database);
+            if (!isInWalMode(database))
+                m_versionOfSpare = versionOf(m_path);
         }
         return catalog;
     });
@@ -135,13 +143,14 @@ Catalog StoredLanes::readCatalog()
 std::vector<std::pair<std::int64_t, Blob>> StoredLanes::fetch(LaneId lane, int level, std::int64_t first,
                                                               std::int64_t last) const
 {
-    // Locking the file takes longer than reading a small block. The spare connection takes no lock, so it may
-    // see a file that is being rewritten, but a block that passes its checksum is the right one.
+    // Locking the file takes longer than reading a small block, and is needless while nothing changes it.
     try {
         const std::lock_guard lock{m_mutex};
-        if (m_spare && m_isSpareWhole && m_isChecked) {
-            if (auto blocks = readBlocks(*m_spare, true, lane, level, {first, last}); !blocks.empty())
+        if (m_spare && m_isChecked && m_versionOfSpare) {
+            auto blocks = readBlocks(*m_spare, true, lane, level, {first, last});
+            if (versionOf(m_path) == m_versionOfSpare)
                 return blocks;
+            m_versionOfSpare.reset();
         }
     } catch (const Error&) { // NOLINT(bugprone-empty-catch): if it is damage, the locked read says so too
     }

@@ -5,6 +5,7 @@
 #include "storage/session/BlockCache.h"
 #include "storage/session/Checksums.h"
 
+#include <array>
 #include <atomic>
 
 namespace dwell {
@@ -49,7 +50,9 @@ private:
     // SQLite finds a file's log by name, so it would apply a replacement's log to this one. The spare
     // connection, which a finished session has, looks for none.
     mutable std::unique_ptr<Database> m_spare;
-    bool m_isSpareWhole = false; // not if the last commits were still in the log when it was opened
+    // The file as the spare found it. None if the last commits were still in the log, or it has changed
+    // since.
+    mutable std::optional<std::array<std::int64_t, 4>> m_versionOfSpare;
     mutable bool m_isReplaced = false;
     const bool m_isChecked;
     bool m_isGrowing = true;
