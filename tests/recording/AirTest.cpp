@@ -1,6 +1,7 @@
 #include "collectors/control/ProcessControl.h"
 #include "tests/support/Errors.h"
 #include "tests/support/Recordings.h"
+#include "tests/support/Sanitizers.h"
 #include "tests/support/TestRegistry.h"
 #include "tests/support/Users.h"
 
@@ -216,6 +217,8 @@ private slots:
 
     void subscriptionsEndWhenAskedAndStayOutOfChildren()
     {
+        if (IsSanitized && !HasSanitizersThread)
+            QSKIP("GCC 12's AddressSanitizer can hang the child of a fork that had threads");
         const Outcome outcome = run(targetProgram("subscriber"), {"leave"});
         QCOMPARE(outcome.status, 0);
         QCOMPARE(outcome.output.count('\n'), 3);
