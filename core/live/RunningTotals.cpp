@@ -10,8 +10,6 @@
 #include "core/operators/spans/DurationsByName.h"
 #include "core/operators/spans/RequestStatistics.h"
 
-#include <utility>
-
 namespace dwell {
 namespace {
 
@@ -75,14 +73,14 @@ void append(Table& table, Table more)
     std::ranges::move(more.rows, std::back_inserter(table.rows));
 }
 
-void addSpanRow(Table& table, Row row, const DurationCounter& counter, std::int64_t lastCell)
+void addSpanRow(Table& table, Row row, const GrowingDistribution& spans, std::int64_t lastCell, bool isLast)
 {
-    const Distribution distribution{counter.sorted()};
-    Nanos total = 0;
-    for (const auto [duration, count] : distribution.durations())
-        total += duration * count;
     row.cells.reserve(table.columns.size());
-    addDurationCells(row, distribution, total);
+    // The final deviation is rounded as in `dwell report`, so that the two agree in every digit.
+    if (isLast)
+        addDurationCells(row, spans.whole(), spans.total());
+    else
+        addDurationCells(row, spans);
     row.cells.emplace_back(lastCell);
     table.rows.push_back(std::move(row));
 }
@@ -127,6 +125,14 @@ PeriodReport RunningTotals::report(const Snapshot& session, TimeRange period, co
     const bool isLast = data.info().state != SessionState::Recording && period.end >= data.range().end;
     advance(data, {period.begin, isLast ? Forever : period.end}, stop);
     m_position = period.end;
+    const auto settle = [](auto& tallies) {
+        for (auto& [key, tally] : tallies) {
+            tally.period.settle();
+            tally.cumulative.settle();
+        }
+    };
+    settle(m_requests);
+    settle(m_zones);
 
     PeriodReport report{.range = period, .isLast = isLast, .controls = m_controls};
     tabulateMetrics(data, report);
@@ -259,7 +265,7 @@ void RunningTotals::readRequests(const Snapshot& data, LaneId lane, IndexRange i
         for (Durations* sum : {&tally.period, &tally.cumulative}) {
             sum->unmatched += unmatched;
             for (const auto [duration, count] : durations)
-                sum->counter.add(duration, count);
+                sum->fresh.add(duration, count);
         }
     };
     const auto addCohort = [&](const Cohort& cohort) {
@@ -282,9 +288,9 @@ void RunningTotals::addZones(DurationsByName gathered, std::optional<ThreadId> t
 {
     for (DurationsByName::Entry& entry : gathered.entries()) {
         Tally<Durations>& tally = m_zones[{entry.name, thread}];
-        tally.period.counter.add(entry.durations);
+        tally.period.fresh.add(entry.durations);
         tally.period.selfTime += entry.selfTime;
-        tally.cumulative.counter.add(std::move(entry.durations));
+        tally.cumulative.fresh.add(std::move(entry.durations));
         tally.cumulative.selfTime += entry.selfTime;
     }
 }
@@ -343,8 +349,9 @@ void RunningTotals::tabulateRequests(const Snapshot& data, PeriodReport& report)
         const Tally<Durations>& tally = entry->second;
         const Row row{{data.name(name), step == NameId::None ? Cell{} : Cell{data.name(step)}, index},
                       {.zone = name}};
-        addSpanRow(period, row, tally.period.counter, tally.period.unmatched);
-        addSpanRow(report.cumulative.requests, row, tally.cumulative.counter, tally.cumulative.unmatched);
+        addSpanRow(period, row, tally.period.settled, tally.period.unmatched, report.isLast);
+        addSpanRow(report.cumulative.requests, row, tally.cumulative.settled, tally.cumulative.unmatched,
+                   report.isLast);
     }
 }
 
@@ -370,8 +377,9 @@ void RunningTotals::tabulateZones(const Snapshot& data, PeriodReport& report) co
             row.evidence.threads = {*thread};
         }
         row.cells.resize(period.columnOf("count"));
-        addSpanRow(period, row, tally.period.counter, tally.period.selfTime);
-        addSpanRow(report.cumulative.zones, row, tally.cumulative.counter, tally.cumulative.selfTime);
+        addSpanRow(period, row, tally.period.settled, tally.period.selfTime, report.isLast);
+        addSpanRow(report.cumulative.zones, row, tally.cumulative.settled, tally.cumulative.selfTime,
+                   report.isLast);
     }
 }
 

@@ -3,7 +3,9 @@
 #include "core/lanes/LaneQueries.h"
 #include "core/live/PeriodReport.h"
 #include "core/operators/series/MetricRows.h"
-#include "core/operators/spans/Distribution.h"
+#include "core/operators/spans/GrowingDistribution.h"
+
+#include <utility>
 
 namespace dwell {
 
@@ -21,9 +23,12 @@ public:
 
 private:
     struct Durations {
-        DurationCounter counter;
+        DurationCounter fresh; // not yet in `settled`
+        GrowingDistribution settled;
         Nanos selfTime = 0;
         std::int64_t unmatched = 0;
+
+        void settle() { settled.add(std::exchange(fresh, {}).sorted()); }
     };
 
     template <typename Sum>

@@ -179,6 +179,40 @@ private slots:
         }
     }
 
+    void growsADistributionAsSortingWould()
+    {
+        std::mt19937_64 random{6};
+        for (const int bits : {1, 9, 14, 40}) {
+            GrowingDistribution growing;
+            std::vector<Nanos> plain;
+            for (int round = 0; round < 40; ++round) {
+                DurationCounter batch;
+                // The offset would cancel every digit of a variance from sums of squares in doubles.
+                for (std::uint64_t left = 1 + random() % (round % 8 == 0 ? 2000 : 50); left > 0; --left)
+                    batch.add(plain.emplace_back(Second * 3600 + Nanos(random() >> (64 - bits))));
+                growing.add(batch.sorted());
+
+                std::ranges::sort(plain);
+                const auto count = double(plain.size());
+                QCOMPARE(growing.count(), std::ssize(plain));
+                QCOMPARE(growing.whole().count(), std::ssize(plain));
+                QCOMPARE(growing.min(), plain.front());
+                QCOMPARE(growing.max(), plain.back());
+                for (const int perMille : {1, 500, 900, 990, 999, 1000})
+                    QCOMPARE(growing.quantile(perMille),
+                             plain[std::size_t(std::ceil(count * perMille / 1000)) - 1]);
+                long double excess = 0;
+                long double squares = 0;
+                for (const Nanos duration : plain)
+                    excess += duration - plain.front();
+                for (const Nanos duration : plain)
+                    squares += std::pow(duration - plain.front() - excess / count, 2);
+                QCOMPARE(growing.mean(), double(plain.front() + excess / count));
+                QCOMPARE(growing.deviation(), double(std::sqrt(squares / count)));
+            }
+        }
+    }
+
     // Workers split a thread's time between them, wherever that falls.
     void zonesKeepTheirParentsAcrossShares()
     {

@@ -14,6 +14,18 @@ constexpr auto Statistics = std::to_array<std::pair<const char*, const char*>>({
                                                                                 {"p999_ns", "p99.9"},
                                                                                 {"max_ns", "Max"}});
 
+void addSpanCells(Row& row, const auto& spans, Nanos totalTime)
+{
+    row.cells.insert(row.cells.end(), {spans.count(), totalTime});
+    if (spans.count() == 0) {
+        row.cells.resize(row.cells.size() + Statistics.size());
+        return;
+    }
+    row.cells.insert(row.cells.end(),
+                     {spans.mean(), spans.deviation(), spans.min(), spans.quantile(500), spans.quantile(900),
+                      spans.quantile(990), spans.quantile(999), spans.max()});
+}
+
 } // namespace
 
 void addDurationColumns(Table& table)
@@ -41,14 +53,12 @@ std::vector<Column> requestColumns()
 
 void addDurationCells(Row& row, const Distribution& spans, Nanos totalTime)
 {
-    row.cells.insert(row.cells.end(), {spans.count(), totalTime});
-    if (spans.isEmpty()) {
-        row.cells.resize(row.cells.size() + Statistics.size());
-        return;
-    }
-    row.cells.insert(row.cells.end(),
-                     {spans.mean(), spans.deviation(), spans.min(), spans.quantile(500), spans.quantile(900),
-                      spans.quantile(990), spans.quantile(999), spans.max()});
+    addSpanCells(row, spans, totalTime);
+}
+
+void addDurationCells(Row& row, const GrowingDistribution& spans)
+{
+    addSpanCells(row, spans, spans.total());
 }
 
 } // namespace dwell

@@ -33,6 +33,16 @@ void sortByDigits(std::vector<Item>& items, KeyOf keyOf = {})
 
 } // namespace
 
+Nanos durationAt(std::span<const DurationCount> ascending, std::int64_t rank)
+{
+    for (const auto [duration, count] : ascending) {
+        rank -= count;
+        if (rank <= 0)
+            return duration;
+    }
+    return ascending.back().duration;
+}
+
 Distribution::Distribution(std::vector<DurationCount> durations)
     : m_owner{std::make_shared<const std::vector<DurationCount>>(std::move(durations))}, m_durations{*m_owner}
 {
@@ -55,17 +65,6 @@ double Distribution::deviation() const
     for (const auto [duration, count] : m_durations)
         squares += (double(duration) - centre) * (double(duration) - centre) * double(count);
     return std::sqrt(squares / double(m_count));
-}
-
-Nanos Distribution::quantile(int perMille) const
-{
-    std::int64_t rank = (m_count * perMille + 999) / 1000;
-    for (const auto [duration, count] : m_durations) {
-        rank -= count;
-        if (rank <= 0)
-            return duration;
-    }
-    return max();
 }
 
 std::int64_t Distribution::countIn(TimeRange range) const

@@ -6,6 +6,13 @@
 
 namespace dwell {
 
+// The nearest rank, counted from 1: 990 is p99. Whole numbers keep rounding from moving it.
+inline std::int64_t rankOf(int perMille, std::int64_t count)
+{
+    return (count * perMille + 999) / 1000;
+}
+Nanos durationAt(std::span<const DurationCount> ascending, std::int64_t rank);
+
 // An exact distribution of durations. Spans that fit into T nanoseconds have at most sqrt(2T) distinct
 // durations, which keeps it small. Copies share their durations.
 class Distribution {
@@ -24,8 +31,7 @@ public:
     Nanos max() const { return m_durations.back().duration; }
     double mean() const;
     double deviation() const; // of the population
-    // By nearest rank: 990 is p99. Whole numbers keep rounding from moving the rank.
-    Nanos quantile(int perMille) const;
+    Nanos quantile(int perMille) const { return durationAt(m_durations, rankOf(perMille, m_count)); }
 
     // How many last at least range.begin and less than range.end.
     std::int64_t countIn(TimeRange range) const;
