@@ -1,6 +1,7 @@
 #include "storage/session/SessionReader.h"
 #include "tests/recording/faults/Faults.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 using namespace dwell;
@@ -11,11 +12,17 @@ class RivalsTest : public QObject {
 
     static void startRecording(const UserFolder& folder, QProcess& recorder)
     {
+        const auto inode = [&] {
+            struct stat status{};
+            stat(qPrintable(folder.session()), &status);
+            return status.st_ino;
+        };
+        const ino_t earlier = inode();
         folder.start(recorder,
                      folder.recordCommand({"-f", folder.target("faulty"), "noise=700", "wait", "noise=77"}));
         awaitTarget(recorder);
         await("the first zones", [&] {
-            return QFile::exists(folder.session()) && zonesIn(*openSession(folder.session())) == 700;
+            return inode() != earlier && inode() != 0 && zonesIn(*openSession(folder.session())) == 700;
         });
     }
 
