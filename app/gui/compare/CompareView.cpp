@@ -364,6 +364,8 @@ void CompareView::startRepeating(const RepeatRequest& request)
             m_requests[folders[side]] = request.sides[side];
             m_model.choose(side, {folders[side]});
         }
+        if (!folders[CandidateSide].empty())
+            emit candidateRecorded(m_requests);
     });
     showState();
 }

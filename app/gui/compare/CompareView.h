@@ -37,6 +37,12 @@ public:
     // What its Report button offers.
     void setReportMenu(QMenu* menu);
 
+    using Requests = std::map<std::string, RecordRequest>; // that made each folder of runs
+    void setRequests(Requests requests) { m_requests = std::move(requests); }
+
+signals:
+    void candidateRecorded(const dwell::CompareView::Requests& requests);
+
 protected:
     void showEvent(QShowEvent* event) override;
     void hideEvent(QHideEvent* event) override;
@@ -64,7 +70,7 @@ private:
     CompareModel m_model;
     const OpenSession* m_session = nullptr;
     std::unique_ptr<RepeatedRecording> m_repeating;
-    std::map<std::string, RecordRequest> m_requests; // of the folders of runs that were made here
+    Requests m_requests;
 
     BySide<SideControls> m_controls;
     QToolButton* m_swap = nullptr;

@@ -145,7 +145,7 @@ void MainWindow::addPage(std::unique_ptr<OpenSession> owned)
     connect(&page->history(), &History::changed, this, &MainWindow::updateState);
     connect(session, &OpenSession::opened, this, [this, page] {
         connect(page->session().model(), &SessionModel::selectionChanged, this, &MainWindow::updateState);
-        page->compareView()->setReportMenu(m_reportMenu);
+        connectComparison(*page->compareView());
         connect(page->timeline(), &TimelineView::message, this,
                 [this](const QString& text) { statusBar()->showMessage(text, 8000); });
     });

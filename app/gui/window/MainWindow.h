@@ -12,6 +12,7 @@ class QStackedWidget;
 
 namespace dwell {
 
+class CompareView;
 class FilterChips;
 class OpenSession;
 class SessionModel;
@@ -56,6 +57,7 @@ private:
     // In WindowComparisons.cpp.
     void addReportActions(QMenu& menu);
     void addCompareActions(QMenu& menu);
+    void connectComparison(CompareView& view);
     bool repeatInsteadOfRunningAgain();
     static void compareWithEarlierRun(SessionPage& page, const std::string& earlier);
 

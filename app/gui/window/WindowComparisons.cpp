@@ -81,6 +81,20 @@ void MainWindow::compare(const BySide<std::vector<std::string>>& sides,
     });
 }
 
+void MainWindow::connectComparison(CompareView& view)
+{
+    view.setReportMenu(m_reportMenu);
+    // Whoever goes from the verdict to the flame graph expects the program that was just run.
+    connect(&view, &CompareView::candidateRecorded, this,
+            [this, &view](const CompareView::Requests& requests) {
+                if (!view.isVisible())
+                    return;
+                const CompareModel& model = view.model();
+                compare({model.pathsOf(BaseSide), model.pathsOf(CandidateSide)}, {}, model.tolerance());
+                onceOpen(*currentPage(), [requests](CompareView& next) { next.setRequests(requests); });
+            });
+}
+
 bool MainWindow::repeatInsteadOfRunningAgain()
 {
     CompareView& view = *currentPage()->compareView();

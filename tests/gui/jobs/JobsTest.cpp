@@ -249,18 +249,18 @@ private slots:
         Desk desk;
         launch(desk, "./blur 8", "Overview");
         desk.chooseTab("Compare");
-        const CompareModel& model = desk.find<CompareView>().model();
         desk.click("Repeat Runs…");
-        desk.click("Record Runs");
-        waitUntil("the runs before", [&] { return model.runsOf(CandidateSide).size() == 6; });
-        const SidePaths before = model.pathsOf(CandidateSide);
+        const CompareModel& first = desk.recordRuns();
+        waitUntil("the runs before", [&] { return first.runsOf(CandidateSide).size() == 6; });
+        const SidePaths before = first.pathsOf(CandidateSide);
 
         writeFile("blur.c", contentOf("blur.c").replace("Radius = 12", "Radius = 2"));
         compile("blur");
         desk.press("F5");
-        desk.click("Record Runs");
+        const CompareModel& model = desk.recordRuns();
         waitUntil("the verdict", [&] { return model.isCurrent(); });
         QCOMPARE(model.pathsOf(BaseSide), before);
+        QCOMPARE(desk.session().path(), model.pathsOf(CandidateSide).front() + "/run-01.dwell");
         // Noise may make some minor figure worse.
         QVERIFY2(desk.textOf("verdict").contains("better", Qt::CaseInsensitive),
                  qPrintable(desk.textOf("verdict")));

@@ -235,8 +235,7 @@ private slots:
         desk.click("Repeat Runs…");
         desk.type("base-command", program + "300 " + desk.path("order"));
         desk.find<QSpinBox>("run-count").setValue(2);
-        desk.click("Record Runs");
-        CompareModel& model = desk.find<CompareView>().model();
+        const CompareModel& model = desk.recordRuns();
         waitUntil("the runs", [&] { return model.isCurrent() && model.result()->comparison.hasRepeats(); });
         QCOMPARE(contentOf(desk.path("order")), "113113");
         const std::string folder = model.pathsOf(CandidateSide).front();

@@ -1,5 +1,6 @@
 #include "tests/gui/window/Desk.h"
 
+#include "app/gui/compare/CompareView.h"
 #include "app/gui/start/RecordForms.h"
 
 #include <QAbstractButton>
@@ -256,6 +257,15 @@ void Desk::open(const QString& path)
 void Desk::waitUntilOpen()
 {
     waitUntil("a session", [this] { return m_window.currentPage() && session().model(); });
+}
+
+const CompareModel& Desk::recordRuns()
+{
+    const SessionPage* before = m_window.currentPage();
+    click("Record Runs");
+    waitUntil("the runs", [&] { return m_window.currentPage() != before; });
+    waitUntilOpen();
+    return find<CompareView>().model();
 }
 
 void Desk::waitUntilFinished()

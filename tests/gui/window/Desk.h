@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/gui/compare/CompareModel.h"
 #include "app/gui/views/Panel.h"
 #include "app/gui/window/MainWindow.h"
 #include "app/gui/window/SessionPage.h"
@@ -61,6 +62,8 @@ public:
     void open(const QString& path);
     void waitUntilOpen();
     void waitUntilFinished();
+    // Accepts the dialog of Repeat Runs, and follows the window to the new runs.
+    const CompareModel& recordRuns();
 
     // Until every panel in view shows its answer.
     void settle();
