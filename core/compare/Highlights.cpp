@@ -8,6 +8,11 @@ bool isFlagged(const Difference& figure)
     return figure.verdict == Verdict::Better || figure.verdict == Verdict::Worse;
 }
 
+bool isZeroOnBothSides(const Difference& figure)
+{
+    return figure.estimate.base == 0 && figure.estimate.candidate == 0;
+}
+
 // The measures to show of one row: its lead, and enough of the others to explain a verdict.
 std::vector<std::size_t> shownMeasuresOf(const DifferenceTable& table, const DifferenceRow& row,
                                          bool isInFull)
@@ -25,6 +30,8 @@ std::vector<std::size_t> shownMeasuresOf(const DifferenceTable& table, const Dif
     if (flagged != row.figures.end() &&
         std::ranges::none_of(shown, [&](std::size_t index) { return isFlagged(row.figures[index]); }))
         shown.push_back(std::size_t(flagged - row.figures.begin()));
+    if (shown.size() > 1 && isZeroOnBothSides(row.figures[table.lead]))
+        shown.erase(shown.begin());
     return shown;
 }
 
@@ -59,7 +66,7 @@ std::vector<Figure> highlightsOf(const DifferenceTable& table)
                                               std::abs(table.rows.front().figures[table.lead].amount());
         const bool isMinor = rank >= largestCount || ((rank >= 3 || isSlight) && row.sureAmount == 0);
         // A mere caller only repeats what its callees say.
-        const bool isCaller = isOfCode && lead.estimate.base == 0 && lead.estimate.candidate == 0;
+        const bool isCaller = isOfCode && isZeroOnBothSides(lead);
         if (isCaller || (isMinor && std::ranges::none_of(row.figures, isFlagged)))
             continue;
         ++shownCount;

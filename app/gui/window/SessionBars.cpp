@@ -44,6 +44,14 @@ QString describeDetail(const Snapshot& snapshot)
                                        : "Polled states";
 }
 
+// In a short recording the time is nearly all spent before and after it, and no share of its length.
+std::string describeOverhead(Nanos cpu, Nanos length)
+{
+    return length < 2 * Second
+               ? formatDuration(double(cpu)) + " of CPU"
+               : formatQuantity(100 * double(cpu) / double(length), Unit::Percent) + " of a core";
+}
+
 } // namespace
 
 FilterChips::FilterChips()
@@ -95,7 +103,7 @@ SessionStatus::SessionStatus()
     m_state = addField("state", {});
     m_detail = addField("detail", "How closely thread states were recorded. Summary, Sources says why.");
     m_lost = addField("lost", "Events that a source could not deliver. Their stretches are hatched.");
-    m_overhead = addField("overhead", "The recorder's own CPU time, as a share of one core");
+    m_overhead = addField("overhead", "The recorder's own CPU time, with its start and end");
     m_size = addField("size", {});
 }
 
@@ -131,10 +139,7 @@ void SessionStatus::showStatusOf(const OpenSession* session)
     const std::optional<Nanos> cpu = snapshot.range().isEmpty() ? std::nullopt : snapshot.info().recorderCpu;
     m_overhead->setVisible(cpu.has_value());
     if (cpu)
-        m_overhead->setText(
-            toQString("Recorder " +
-                      formatQuantity(100 * double(*cpu) / double(snapshot.range().length()), Unit::Percent) +
-                      " of a core"));
+        m_overhead->setText(toQString("Recorder " + describeOverhead(*cpu, snapshot.range().length())));
     m_size->setText(toQString(formatBytes(double(session->byteSize()))));
     m_size->setToolTip(toRichText(toLine(session->path())));
 }
