@@ -73,6 +73,19 @@ private slots:
         QCOMPARE(m_server.loginCount(), logins + 1);
     }
 
+    void bringsEachOfRepeatedRunsHere()
+    {
+        const Workshop shop;
+        const Outcome outcome =
+            shop.run(QStringList{dwellProgram(), "record", "--repeat", "2", "-o", shop.path("runs")} +
+                     onBoard({QString::fromStdString(examplePath()), "20"}));
+        QVERIFY2(outcome.status == 0, outcome.errors);
+        const QStringList runs{"run-01.dwell", "run-02.dwell"};
+        QCOMPARE(QDir{shop.path("runs")}.entryList(QDir::Files), runs);
+        for (const QString& run : runs)
+            QCOMPARE(rowWhere(reportRows(shop.path("runs/" + run), "zones"), "name", "slot")["count"], 20);
+    }
+
     void passesArgumentsAsTyped()
     {
         const Workshop shop;
