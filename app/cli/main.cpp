@@ -1,5 +1,5 @@
 #include "app/cli/options/CommandLine.h"
-#include "app/cli/remote/RemoteSide.h"
+#include "app/cli/recording/RemoteSide.h"
 #include "collectors/launch/Launch.h"
 #include "collectors/launch/Privileges.h"
 #include "core/base/OutOfMemory.h"

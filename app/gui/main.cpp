@@ -1,4 +1,4 @@
-#include "app/gui/charts/ChartCommand.h"
+#include "app/gui/report/ChartCommand.h"
 #include "app/gui/report/ReportCommand.h"
 #include "app/gui/window/MainWindow.h"
 #include "collectors/import/Import.h"

@@ -21,4 +21,10 @@ struct TraceFormat {
 // In the order in which they are tried: those with the surest signs first.
 std::span<const TraceFormat> traceFormats();
 
+#define DWELL_FORMAT(name, recognizer, importer)                                                             \
+    bool recognizer(std::string_view start);                                                                 \
+    void importer(TraceInput& input, ImportContext& context);
+#include "collectors/import/Formats.def"
+#undef DWELL_FORMAT
+
 } // namespace dwell

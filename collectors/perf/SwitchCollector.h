@@ -21,7 +21,7 @@ public:
     void setObserver(SwitchObserver& observer) { m_observer = &observer; }
     // Follows the threads that the process has now, and all that they create. Returns whether any was new.
     bool follow(int pid);
-    void start(Nanos begin);
+    void start(Nanos begin) override;
     // Once started: what the recording really has.
     Source level() const { return m_level; }
 

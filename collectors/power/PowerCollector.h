@@ -19,7 +19,7 @@ public:
     void allowSyntheticData() { m_allowsSynthetic = true; }
     // Takes its time, so call it before the session begins.
     void prepare(bool mayTrace);
-    void start(Nanos begin);
+    void start(Nanos begin) override;
 
     Nanos poll(Nanos now) override;
     void prepareCommit(Nanos now) override;

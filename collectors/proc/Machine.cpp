@@ -90,7 +90,12 @@ MachineCollector::MachineCollector(SessionBuilder& builder, std::string root)
 {
 }
 
-void MachineCollector::describe(int targetPid)
+std::unique_ptr<Collector> makeMachineCollector(SessionBuilder& session)
+{
+    return std::make_unique<MachineCollector>(session);
+}
+
+void MachineCollector::inspect(int targetPid)
 {
     m_builder.info().cores = onlineCores();
     auto& facts = m_builder.info().facts;

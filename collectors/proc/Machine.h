@@ -28,10 +28,8 @@ class MachineCollector : public Collector {
 public:
     explicit MachineCollector(SessionBuilder& builder, std::string root = {});
 
-    // Takes its time, so call it before the session begins.
-    void describe(int targetPid);
-    void start(Nanos begin);
-
+    void inspect(int targetPid) override;
+    void start(Nanos begin) override;
     Nanos poll(Nanos now) override;
     void finish(Nanos end) override;
 

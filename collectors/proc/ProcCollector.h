@@ -25,7 +25,7 @@ public:
     std::vector<int> findDescendants();
     // What they did before `start` does not count. The slow part of that comes first.
     void prepareToStart();
-    void start(Nanos begin);
+    void start(Nanos begin) override;
 
     Nanos poll(Nanos now) override;
     Nanos polledAt() const { return m_polledAt; }

@@ -21,6 +21,12 @@ Recording::Recording(Sink& sink, Source highestLevel)
       m_switches{{m_session, m_directory, m_states}, highestLevel},
       m_processes{{m_session, m_directory, m_states}, [this](Nanos time) { m_switches.catchUp(time); }}
 {
+#define DWELL_COLLECTOR(factory) m_turns.push_back({*m_listed.emplace_back(factory(m_session))});
+#include "collectors/Collectors.def"
+#undef DWELL_COLLECTOR
+    m_turns.push_back({m_power});
+    m_turns.push_back({m_probe}); // last, since it may outlast the others
+    m_running = m_turns;
 }
 
 void Recording::open(const StackOptions& stacks, Command* launched)
@@ -37,7 +43,8 @@ std::optional<ProcessId> Recording::begin(int pid)
     SessionInfo& info = m_session.info();
     info.range.begin = monotonicNow();
     info.recorderPid = ::getpid();
-    m_machine.describe(pid);
+    for (const auto& collector : m_listed)
+        collector->inspect(pid);
     describePlacement(info);
     m_power.prepare(m_highestLevel == Source::Tracepoints && level() != Source::Proc);
     if (!m_processes.addRoot(pid))
@@ -57,7 +64,8 @@ std::optional<ProcessId> Recording::begin(int pid)
     m_directory.beginAt(begin);
     m_processes.start(begin);
     m_switches.start(begin);
-    m_machine.start(begin);
+    for (const auto& collector : m_listed)
+        collector->start(begin);
     m_power.start(begin);
     info.facts["level"] = keyOf(level());
     return m_directory.findProcess(pid);
@@ -89,7 +97,8 @@ void Recording::stop(bool keepsProbe)
     m_end = monotonicNow();
     // Polling goes first, since it reads the present and the others read the past.
     m_processes.finish(m_end);
-    m_machine.finish(m_end);
+    for (const auto& collector : m_listed)
+        collector->finish(m_end);
     m_switches.finish(m_end);
     keepsProbe ? m_probe.prepareCommit(m_end) : m_probe.finish(m_end);
     m_power.finish(m_end);

@@ -3,7 +3,6 @@
 #include "collectors/arena/ProbeCollector.h"
 #include "collectors/perf/SwitchCollector.h"
 #include "collectors/power/PowerCollector.h"
-#include "collectors/proc/Machine.h"
 #include "collectors/proc/ProcCollector.h"
 #include "collectors/sampling/StackCollector.h"
 
@@ -50,11 +49,11 @@ private:
     SwitchCollector m_switches;
     ProcCollector m_processes;
     StackCollector m_stacks{{m_session, m_directory, m_states}, m_switches, m_processes};
-    MachineCollector m_machine{m_session};
+    std::vector<std::unique_ptr<Collector>> m_listed; // in Collectors.def
     PowerCollector m_power{m_session};
     ProbeCollector m_probe{m_session, m_directory};
-    std::array<Turn, 6> m_turns{{{m_switches}, {m_processes}, {m_stacks}, {m_machine}, {m_power}, {m_probe}}};
-    std::span<Turn> m_running{m_turns};
+    std::vector<Turn> m_turns{{m_switches}, {m_processes}, {m_stacks}};
+    std::span<Turn> m_running;
     Nanos m_nextCommit = 0;
     Nanos m_end = 0;
 };

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "collectors/symbols/Fields.h"
 #include "collectors/symbols/Mapping.h"
+#include "collectors/symbols/elf/Fields.h"
 
 #include <vector>
 

@@ -1,7 +1,7 @@
 #include "collectors/symbols/StackResolver.h"
 
 #include "collectors/symbols/KernelCode.h"
-#include "collectors/symbols/unwinding/Unwinder.h"
+#include "collectors/symbols/Unwinder.h"
 #include "core/base/WorkQueue.h"
 
 #include <variant>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "collectors/symbols/Mapping.h"
-#include "collectors/symbols/unwinding/Registers.h"
+#include "collectors/symbols/elf/Registers.h"
 #include "core/model/Stacks.h"
 
 #include <memory>

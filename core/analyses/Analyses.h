@@ -16,31 +16,13 @@ struct Analysis {
     AnalysisFunction* run;
 };
 
-// The one list behind the command line, the window's tables and the exports.
 std::span<const Analysis> analyses();
 // Throws Error, which lists the names.
 const Analysis& findAnalysis(std::string_view name);
 
-AnalysisFunction summaryTable;
-AnalysisFunction findingsTable; // columns "topic" and "finding"; a topic is the name of another table
-AnalysisFunction threadsTable;
-AnalysisFunction zonesTable;
-AnalysisFunction nestedTable;
-AnalysisFunction tagsTable;
-AnalysisFunction framesTable;
-AnalysisFunction slowestTable;
-AnalysisFunction metricsTable;
-AnalysisFunction threadMetricsTable;
-AnalysisFunction bucketsTable;
-AnalysisFunction requestsTable;
-AnalysisFunction slowestRequestsTable;
-AnalysisFunction plotsTable;
-AnalysisFunction messagesTable;
-AnalysisFunction processesTable;
-AnalysisFunction cpusTable;
-AnalysisFunction notesTable;
-AnalysisFunction factsTable;
-AnalysisFunction sourcesTable;
+#define DWELL_ANALYSIS(name, description, function) AnalysisFunction function;
+#include "core/analyses/Analyses.def"
+#undef DWELL_ANALYSIS
 
 // For `dwell doctor` too, which has no session.
 Table tableOfSources(std::span<const SourceStatus> sources);

@@ -4,7 +4,7 @@
 
 namespace dwell {
 
-// Events of one lane that have this in common. operators/RemainsBuilder.h says what it is for each role.
+// Events of one lane that have this in common. operators/Cohorts.h says what it is for each role.
 struct Likeness {
     NameId name = NameId::None;
     NameId tag = NameId::None;

@@ -5,7 +5,7 @@
 #include "core/analyses/probe/MetricTables.h"
 #include "core/base/Error.h"
 #include "core/lanes/Omissions.h"
-#include "core/operators/RemainsBuilder.h"
+#include "core/operators/Cohorts.h"
 #include "core/operators/series/ControlHistory.h"
 #include "core/operators/spans/DurationsByName.h"
 #include "core/operators/spans/RequestStatistics.h"

@@ -1,6 +1,6 @@
 #include "core/merge/Translation.h"
 
-#include "core/operators/RemainsBuilder.h"
+#include "core/operators/remains/RemainsBuilder.h"
 
 #include <fmt/core.h>
 

@@ -2,7 +2,7 @@
 
 #include "core/base/Error.h"
 #include "storage/session/SessionReader.h"
-#include "storage/session/WritePipeline.h"
+#include "storage/writer/WritePipeline.h"
 
 #include <filesystem>
 

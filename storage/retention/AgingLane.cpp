@@ -1,6 +1,6 @@
 #include "storage/retention/AgingLane.h"
 
-#include "core/operators/RemainsBuilder.h"
+#include "core/operators/remains/RemainsBuilder.h"
 #include "storage/codec/ChunkCodec.h"
 #include "storage/codec/TreeCodec.h"
 #include "storage/session/BlockTables.h"

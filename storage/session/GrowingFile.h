@@ -2,9 +2,9 @@
 
 #include "storage/session/Block.h"
 #include "storage/session/Checksums.h"
+#include "storage/session/Retention.h"
 #include "storage/session/Room.h"
 #include "storage/session/SessionFile.h"
-#include "storage/session/SessionWriter.h"
 
 namespace dwell {
 

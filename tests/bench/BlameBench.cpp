@@ -2,7 +2,7 @@
 #include "core/builders/SampleBuilder.h"
 #include "core/builders/StackBuilder.h"
 #include "storage/session/SessionReader.h"
-#include "storage/session/SessionWriter.h"
+#include "storage/writer/SessionWriter.h"
 #include "tests/bench/Bench.h"
 #include "tests/support/Users.h"
 

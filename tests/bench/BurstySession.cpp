@@ -1,5 +1,5 @@
 #include "core/builders/ZoneBuilder.h"
-#include "storage/session/SessionWriter.h"
+#include "storage/writer/SessionWriter.h"
 #include "tests/bench/Bench.h"
 
 #include <filesystem>

@@ -1,7 +1,7 @@
 #include "core/analyses/misses/MissTables.h"
 #include "core/builders/SampleBuilder.h"
 #include "storage/session/SessionReader.h"
-#include "storage/session/SessionWriter.h"
+#include "storage/writer/SessionWriter.h"
 #include "tests/bench/Bench.h"
 
 #include <random>

@@ -1,5 +1,5 @@
 #include "collectors/proc/ProcFiles.h"
-#include "collectors/symbols/unwinding/Unwinder.h"
+#include "collectors/symbols/Unwinder.h"
 #include "tests/bench/Bench.h"
 #include "tests/support/Tracee.h"
 

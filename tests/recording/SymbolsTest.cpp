@@ -1,7 +1,7 @@
 #include "collectors/symbols/KernelCode.h"
+#include "collectors/symbols/elf/Instructions.h"
 #include "collectors/symbols/names/FunctionNames.h"
 #include "collectors/symbols/names/ModuleSymbols.h"
-#include "collectors/symbols/unwinding/Instructions.h"
 #include "tests/support/Errors.h"
 #include "tests/support/TestRegistry.h"
 #include "tests/support/Workshop.h"

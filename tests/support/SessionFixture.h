@@ -3,7 +3,7 @@
 #include "core/builders/SampleBuilder.h"
 #include "core/builders/StackBuilder.h"
 #include "core/lanes/Snapshot.h"
-#include "storage/session/SessionWriter.h"
+#include "storage/writer/SessionWriter.h"
 
 #include <QTemporaryDir>
 

@@ -1,6 +1,6 @@
 #include "tests/support/Tracee.h"
 
-#include "collectors/symbols/Fields.h"
+#include "collectors/symbols/elf/Fields.h"
 #include "core/base/FileDescriptor.h"
 
 #include <csignal>

@@ -5,7 +5,7 @@
 #include "core/analyses/Analyses.h"
 #include "core/analyses/Caveats.h"
 #include "core/operators/threads/ThreadTimes.h"
-#include "storage/session/SessionWriter.h"
+#include "storage/writer/SessionWriter.h"
 #include "tests/support/Errors.h"
 #include "tests/support/KernelTraces.h"
 #include "tests/support/Properties.h"

@@ -1,6 +1,6 @@
 #include "core/lanes/LaneQueries.h"
 #include "core/lanes/Outlines.h"
-#include "core/operators/series/Rate.h"
+#include "core/operators/Rate.h"
 #include "storage/codec/ChunkCodec.h"
 #include "storage/codec/Compression.h"
 #include "storage/codec/TreeCodec.h"

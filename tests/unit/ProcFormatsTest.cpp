@@ -108,7 +108,7 @@ private slots:
 
         SessionFixture session;
         MachineCollector machine{session.builder(), root.path()};
-        machine.describe(::getpid());
+        machine.inspect(::getpid());
         machine.start(0);
         root.write("proc/stat",
                    "cpu  9 9 9 9 9 9 9 9 0 0\ncpu0 2 1 1 41 10 1 1 21 0 0\ncpu4 0 0 0 100 0 0 0 0 0 0\n");
@@ -126,7 +126,7 @@ private slots:
     {
         const FileTree root;
         SessionFixture session;
-        MachineCollector{session.builder(), root.path()}.describe(::getpid());
+        MachineCollector{session.builder(), root.path()}.inspect(::getpid());
         const SessionInfo& info = session.builder().info();
         QVERIFY(!info.facts.contains("cpu_model"));
         QVERIFY(info.notes.empty());

@@ -1,9 +1,9 @@
 #include "app/cli/options/CommandLine.h"
 
-#include "app/cli/RepeatedRuns.h"
 #include "app/cli/options/Options.h"
-#include "app/cli/remote/RemoteCommands.h"
-#include "app/cli/remote/RemoteSide.h"
+#include "app/cli/recording/RemoteCommands.h"
+#include "app/cli/recording/RemoteSide.h"
+#include "app/cli/recording/RepeatedRuns.h"
 #include "collectors/launch/Launch.h"
 #include "collectors/launch/Privileges.h"
 #include "core/base/Error.h"

@@ -1,17 +1,17 @@
 #pragma once
 
-#include "app/cli/AirHeaderCommand.h"
-#include "app/cli/CompareCommand.h"
-#include "app/cli/ControlCommand.h"
-#include "app/cli/ExportCommand.h"
-#include "app/cli/ImportCommand.h"
-#include "app/cli/MergeCommand.h"
-#include "app/cli/RecordCommand.h"
-#include "app/cli/ReportCommand.h"
-#include "app/cli/SqlCommand.h"
-#include "app/cli/SymbolsCommand.h"
-#include "app/cli/WatchCommand.h"
-#include "app/cli/WindowCommands.h"
+#include "app/cli/commands/AirHeaderCommand.h"
+#include "app/cli/commands/CompareCommand.h"
+#include "app/cli/commands/ControlCommand.h"
+#include "app/cli/commands/ExportCommand.h"
+#include "app/cli/commands/ImportCommand.h"
+#include "app/cli/commands/MergeCommand.h"
+#include "app/cli/commands/ReportCommand.h"
+#include "app/cli/commands/SqlCommand.h"
+#include "app/cli/commands/SymbolsCommand.h"
+#include "app/cli/commands/WatchCommand.h"
+#include "app/cli/commands/WindowCommands.h"
+#include "app/cli/recording/RecordCommand.h"
 
 #include <CLI/CLI.hpp>
 

@@ -1,7 +1,7 @@
 // The options of the commands that deal with running programs.
 #include "app/cli/options/Options.h"
 
-#include "app/cli/WatchScreen.h"
+#include "app/cli/commands/WatchScreen.h"
 
 namespace dwell {
 

@@ -5,8 +5,8 @@
 #include "core/analyses/Scope.h"
 #include "core/analyses/blame/BlameTables.h"
 #include "core/base/Error.h"
+#include "core/operators/Rate.h"
 #include "core/operators/blame/IdleBlame.h"
-#include "core/operators/series/Rate.h"
 #include "core/operators/threads/CpuRuns.h"
 #include "core/operators/threads/ThreadTimes.h"
 

@@ -1,7 +1,7 @@
 #include "app/gui/compare/ComparePanels.h"
 
 #include "app/gui/base/Strings.h"
-#include "app/gui/charts/Charts.h"
+#include "app/gui/charts/PlotChart.h"
 #include "app/gui/charts/PlotWidget.h"
 #include "app/gui/compare/ComparePlots.h"
 #include "app/gui/compare/DifferenceTree.h"

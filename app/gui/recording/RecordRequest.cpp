@@ -7,7 +7,7 @@
 #include "core/base/Units.h"
 #include "core/lanes/Snapshot.h"
 #include "core/model/Parts.h"
-#include "storage/retention/Retention.h"
+#include "storage/session/Retention.h"
 
 #include <QDir>
 #include <QRegularExpression>

@@ -1,7 +1,7 @@
 #include "app/gui/recording/TraceImport.h"
 
 #include "collectors/import/Import.h"
-#include "storage/session/SessionWriter.h"
+#include "storage/writer/SessionWriter.h"
 
 #include <unistd.h>
 

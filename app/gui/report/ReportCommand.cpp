@@ -1,6 +1,6 @@
 #include "app/gui/report/ReportCommand.h"
 
-#include "app/gui/charts/ChartCommand.h"
+#include "app/gui/report/ChartCommand.h"
 #include "app/gui/report/Report.h"
 #include "core/base/Error.h"
 #include "core/base/Remarks.h"

@@ -1,6 +1,7 @@
 #include "app/gui/base/Strings.h"
-#include "app/gui/charts/Charts.h"
+#include "app/gui/charts/PlotChart.h"
 #include "app/gui/frequency/FrequencyPlots.h"
+#include "app/gui/report/NamedCharts.h"
 #include "app/gui/report/Report.h"
 #include "core/analyses/Scope.h"
 #include "core/analyses/stacks/FunctionTables.h"

@@ -5,7 +5,7 @@
 #include "core/operators/series/ControlHistory.h"
 #include "core/operators/threads/CpuRuns.h"
 
-#include "core/operators/series/Rate.h"
+#include "core/operators/Rate.h"
 #include "core/operators/spans/RequestStatistics.h"
 #include "core/operators/spans/SpanSearch.h"
 #include "core/operators/threads/ThreadTimes.h"

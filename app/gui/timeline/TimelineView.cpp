@@ -6,6 +6,8 @@
 #include "app/gui/timeline/Legend.h"
 #include "app/gui/timeline/SampleRow.h"
 #include "app/gui/timeline/TimelineChart.h"
+#include "app/gui/views/ExportMenu.h"
+#include "app/gui/views/Views.h"
 #include "app/gui/widgets/Chooser.h"
 #include "core/model/Imports.h"
 #include "core/operators/spans/LateSpans.h"
@@ -328,6 +330,13 @@ std::vector<NameId> TimelineView::matchingNames(const QString& text) const
 std::unique_ptr<Chart> makeTimelineChart(SnapshotPtr data, const Selection& selection)
 {
     return std::make_unique<TimelineChart>(std::move(data), selection);
+}
+
+QWidget* makeTimelineView(SessionModel& session)
+{
+    auto* view = new TimelineView{session};
+    view->addActions((new ExportMenu{*view, "Timeline", [view] { return view->chart(); }})->actions());
+    return view;
 }
 
 } // namespace dwell

@@ -1,6 +1,6 @@
 #include "app/gui/views/PlotPanel.h"
 
-#include "app/gui/charts/Charts.h"
+#include "app/gui/charts/PlotChart.h"
 #include "app/gui/views/ExportMenu.h"
 
 namespace dwell {

@@ -2,7 +2,7 @@
 
 #include "app/gui/exports/LongJob.h"
 #include "app/gui/widgets/Dialogs.h"
-#include "collectors/symbols/names/AddSymbols.h"
+#include "collectors/symbols/AddSymbols.h"
 #include "storage/session/SymbolRewrite.h"
 
 #include <QWidget>

@@ -1,5 +1,4 @@
-#include "collectors/import/chrome/ChromeTrace.h"
-
+#include "collectors/import/Formats.h"
 #include "collectors/import/chrome/ChromeEvents.h"
 #include "collectors/import/chrome/JsonStream.h"
 #include "collectors/import/kernel/EventText.h"

@@ -1,8 +1,8 @@
+#include "collectors/import/Formats.h"
 #include "collectors/import/TraceInput.h"
 #include "collectors/import/kernel/EventText.h"
 #include "collectors/import/kernel/FtraceLine.h"
 #include "collectors/import/kernel/FtraceText.h"
-#include "collectors/import/kernel/KernelFormats.h"
 
 namespace dwell {
 namespace {
@@ -97,6 +97,7 @@ void importSystracePage(TraceInput& input, ImportContext& context)
     builder.finish(input);
 }
 
+// atrace's output is ftrace text behind a line "TRACE:", and may be compressed from there on.
 bool isAtrace(std::string_view start)
 {
     return hasEarlyLine(start, 10, [](std::string_view line) { return line == AtraceLine; });

@@ -1,9 +1,9 @@
+#include "collectors/import/Formats.h"
 #include "collectors/import/TraceInput.h"
 #include "collectors/import/kernel/DatPages.h"
 #include "collectors/import/kernel/EventText.h"
 #include "collectors/import/kernel/EventTypes.h"
 #include "collectors/import/kernel/KernelBuilder.h"
-#include "collectors/import/kernel/KernelFormats.h"
 #include "core/base/Error.h"
 #include "core/model/Imports.h"
 

@@ -1,5 +1,4 @@
-#include "collectors/import/perf/FoldedStacks.h"
-
+#include "collectors/import/Formats.h"
 #include "collectors/import/ImportContext.h"
 #include "collectors/import/TraceInput.h"
 #include "collectors/import/perf/Words.h"
@@ -196,6 +195,7 @@ private:
 
 } // namespace
 
+// Lines such as "main;solve;dot 12".
 bool isFoldedStacks(std::string_view start)
 {
     if (start.find('\0') != std::string_view::npos)

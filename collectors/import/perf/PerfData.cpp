@@ -1,5 +1,4 @@
-#include "collectors/import/perf/PerfData.h"
-
+#include "collectors/import/Formats.h"
 #include "collectors/import/TemporaryFile.h"
 #include "collectors/import/TraceInput.h"
 #include "collectors/import/perf/PerfScript.h"
@@ -173,6 +172,7 @@ private:
 
 } // namespace
 
+// The file that `perf record` writes. The installed perf turns it into text.
 bool isPerfData(std::string_view start)
 {
     return start.starts_with(Magic) || start.starts_with("2ELIFREP");

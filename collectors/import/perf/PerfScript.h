@@ -7,9 +7,6 @@
 
 namespace dwell {
 
-bool isPerfScript(std::string_view start);
-void importPerfScript(TraceInput& input, ImportContext& context);
-
 // Reads the text that `perf script` prints.
 class PerfScript {
 public:

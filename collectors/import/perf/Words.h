@@ -1,7 +1,7 @@
 #pragma once
 
 #include "collectors/import/kernel/EventText.h"
-#include "collectors/symbols/Fields.h"
+#include "collectors/symbols/elf/Fields.h"
 #include "core/base/Error.h"
 
 #include <algorithm>

@@ -1,5 +1,4 @@
-#include "collectors/import/perfetto/PerfettoTrace.h"
-
+#include "collectors/import/Formats.h"
 #include "collectors/import/TraceInput.h"
 #include "collectors/import/perfetto/Packets.h"
 #include "collectors/import/perfetto/PerfettoCounters.h"

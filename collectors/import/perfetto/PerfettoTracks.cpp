@@ -2,7 +2,7 @@
 
 #include "collectors/import/kernel/EventText.h"
 #include "collectors/import/perfetto/Protobuf.h"
-#include "collectors/symbols/Fields.h"
+#include "collectors/symbols/elf/Fields.h"
 #include "core/base/Text.h"
 #include "core/model/PlotUnits.h"
 #include "core/model/TraceCategories.h"

@@ -1,6 +1,6 @@
 #include "collectors/import/tracks/NamedFrames.h"
 
-#include "collectors/symbols/Fields.h"
+#include "collectors/symbols/elf/Fields.h"
 #include "collectors/symbols/names/FunctionNames.h"
 
 namespace dwell {

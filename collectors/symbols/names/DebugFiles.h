@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collectors/symbols/ElfFile.h"
+#include "collectors/symbols/elf/ElfFile.h"
 
 #include <functional>
 

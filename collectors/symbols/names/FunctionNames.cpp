@@ -1,6 +1,6 @@
 #include "collectors/symbols/names/FunctionNames.h"
 
-#include "collectors/symbols/Fields.h"
+#include "collectors/symbols/elf/Fields.h"
 
 #include <array>
 #include <csetjmp>

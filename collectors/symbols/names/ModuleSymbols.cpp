@@ -1,6 +1,6 @@
 #include "collectors/symbols/names/ModuleSymbols.h"
 
-#include "collectors/symbols/SpinLoops.h"
+#include "collectors/symbols/elf/SpinLoops.h"
 #include "collectors/symbols/names/FunctionNames.h"
 #include "collectors/symbols/names/LinkageStubs.h"
 

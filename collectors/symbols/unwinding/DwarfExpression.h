@@ -1,7 +1,7 @@
 #pragma once
 
-#include "collectors/symbols/Fields.h"
-#include "collectors/symbols/unwinding/Registers.h"
+#include "collectors/symbols/elf/Fields.h"
+#include "collectors/symbols/elf/Registers.h"
 
 #include <elfutils/libdw.h>
 

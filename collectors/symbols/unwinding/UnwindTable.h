@@ -1,8 +1,8 @@
 #pragma once
 
+#include "collectors/symbols/elf/Instructions.h"
 #include "collectors/symbols/names/DebugFiles.h"
 #include "collectors/symbols/names/FunctionRanges.h"
-#include "collectors/symbols/unwinding/Instructions.h"
 #include "core/base/FlatMap.h"
 
 #include <elfutils/libdw.h>

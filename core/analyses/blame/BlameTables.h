@@ -10,16 +10,6 @@ inline constexpr const char* NobodyWorking = "(nobody working)";
 struct Idleness;
 struct LockBlame;
 
-AnalysisFunction idleTable;
-AnalysisFunction idleZonesTable;
-AnalysisFunction workersTable;
-AnalysisFunction parallelismTable;
-
-AnalysisFunction locksTable;
-AnalysisFunction lockZonesTable;
-AnalysisFunction lockThreadsTable;
-AnalysisFunction contentionTable;
-
 // Who is in the pool and what tells idleness, or why there is nothing to blame.
 std::vector<std::string> notesOn(const Snapshot& data, const Selection& selection, const Idleness& idleness);
 std::vector<std::string> notesOn(const Snapshot& data, const Selection& selection, const LockBlame& blame);

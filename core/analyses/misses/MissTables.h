@@ -6,10 +6,6 @@ namespace dwell {
 
 struct Misses;
 
-AnalysisFunction missesTable;
-AnalysisFunction causesTable;
-AnalysisFunction contrastTable;
-
 // How many were late, and the leading causes.
 void addMissFindings(Table& findings, const Snapshot& data, const Selection& selection,
                      const std::stop_token& stop);

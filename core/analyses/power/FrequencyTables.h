@@ -11,25 +11,6 @@ constexpr std::size_t MostFrequencyBins = 24;
 inline constexpr const char* ActiveStateName = "active";
 inline constexpr const char* UnknownStateName = "unknown";
 
-// These follow the selected threads and spans.
-AnalysisFunction residencyTable;
-AnalysisFunction residencyBinsTable;
-AnalysisFunction frequencyTable;
-AnalysisFunction threadFrequencyTable;
-
-// These follow the selected range alone.
-AnalysisFunction transitionsTable;
-AnalysisFunction frequencyChangesTable;
-AnalysisFunction idleStatesTable;
-AnalysisFunction overutilizedTable;
-AnalysisFunction governorsTable;
-AnalysisFunction limitsTable;
-AnalysisFunction hotplugTable;
-AnalysisFunction clocksTable;
-AnalysisFunction clockChangesTable;
-AnalysisFunction devfreqTable;
-AnalysisFunction thermalTable;
-
 // Adds to the findings whether the frequency moved, stood still or was not recorded, and any throttling.
 void describeFrequency(Table& findings, const Snapshot& data, const Selection& selection,
                        const std::stop_token& stop);

@@ -6,16 +6,7 @@ namespace dwell {
 
 struct Profile;
 
-AnalysisFunction functionsTable;
-AnalysisFunction waitsTable;
-AnalysisFunction modulesTable;
-AnalysisFunction stacksTable;
-// These three are of the selected function, or else of the hottest.
-AnalysisFunction callersTable;
-AnalysisFunction calleesTable;
-AnalysisFunction linesTable;
-
-// The same for any kind of cost, without the profile's notes.
+// The tables of these names for any kind of cost, without the profile's notes.
 using ProfileTable = Table(const Profile& profile, std::optional<FunctionId> function,
                            const std::stop_token& stop);
 ProfileTable functionsOf, callersOf, calleesOf, linesOf;

@@ -1,7 +1,7 @@
 #include "core/operators/blame/Pool.h"
 
 #include "core/model/FunctionNames.h"
-#include "core/operators/series/Rate.h"
+#include "core/operators/Rate.h"
 #include "core/operators/threads/ThreadTimes.h"
 
 #include <set>

@@ -3,7 +3,7 @@
 #include "core/lanes/LaneQueries.h"
 #include "core/model/FunctionNames.h"
 #include "core/operators/EachSpan.h"
-#include "core/operators/series/Rate.h"
+#include "core/operators/Rate.h"
 #include "core/operators/stacks/StackCosts.h"
 
 #include <cmath>

@@ -4,8 +4,8 @@
 #include "core/base/Parallel.h"
 #include "core/lanes/Remains.h"
 #include "core/operators/EachSpan.h"
+#include "core/operators/Rate.h"
 #include "core/operators/series/Combine.h"
-#include "core/operators/series/Rate.h"
 #include "core/operators/series/RunningFrequency.h"
 
 #include <cmath>

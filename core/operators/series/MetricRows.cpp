@@ -2,7 +2,7 @@
 
 #include "core/base/Error.h"
 #include "core/base/FlatMap.h"
-#include "core/operators/RemainsBuilder.h"
+#include "core/operators/Cohorts.h"
 #include "core/operators/spans/SpanSearch.h"
 
 namespace dwell {

@@ -3,8 +3,8 @@
 #include "core/lanes/Memo.h"
 #include "core/lanes/Omissions.h"
 #include "core/model/Delays.h"
+#include "core/operators/Cohorts.h"
 #include "core/operators/Ranges.h"
-#include "core/operators/RemainsBuilder.h"
 #include "core/operators/spans/Lateness.h"
 #include "core/operators/spans/RequestStatistics.h"
 

@@ -4,7 +4,7 @@
 #include "core/base/FlatMap.h"
 #include "core/lanes/Memo.h"
 #include "core/model/Requests.h"
-#include "core/operators/RemainsBuilder.h"
+#include "core/operators/Cohorts.h"
 #include "core/operators/spans/Lateness.h"
 #include "core/operators/spans/SpanSearch.h"
 

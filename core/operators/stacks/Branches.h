@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/operators/threads/ThreadShares.h"
+#include "core/operators/stacks/ThreadShares.h"
 
 #include <deque>
 

@@ -5,7 +5,7 @@
 #include "core/lanes/LaneQueries.h"
 #include "core/lanes/Memo.h"
 #include "core/operators/Ranges.h"
-#include "core/operators/series/Rate.h"
+#include "core/operators/Rate.h"
 #include "core/operators/spans/SpanWindows.h"
 
 #include <cmath>

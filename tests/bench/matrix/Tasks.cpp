@@ -1,7 +1,7 @@
 #include "tests/bench/matrix/Tasks.h"
 
 #include "app/gui/base/Strings.h"
-#include "app/gui/charts/Charts.h"
+#include "app/gui/report/NamedCharts.h"
 #include "app/gui/views/Views.h"
 #include "core/analyses/Analyses.h"
 #include "storage/export/events/SessionExport.h"

@@ -8,7 +8,7 @@
 #include "core/builders/ZoneBuilder.h"
 #include "core/model/Blame.h"
 #include "core/model/Parts.h"
-#include "storage/session/SessionWriter.h"
+#include "storage/writer/SessionWriter.h"
 
 #include <fmt/core.h>
 

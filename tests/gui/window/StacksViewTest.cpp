@@ -1,5 +1,5 @@
 #include "app/gui/charts/ChartFiles.h"
-#include "app/gui/charts/Charts.h"
+#include "app/gui/report/NamedCharts.h"
 #include "app/gui/stacks/FlameWidget.h"
 #include "app/gui/stacks/SourceFile.h"
 #include "app/gui/timeline/Canvas.h"
