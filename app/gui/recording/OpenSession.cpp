@@ -86,6 +86,7 @@ OpenSession::OpenSession(std::string path) : OpenSession{}
     m_timer.stop();
     m_recordedPath = m_path = reserveRecording(toQString(sessionStemFor(path)));
     m_tracePath = std::move(path);
+    m_traceStamp = stampOfTrace(m_tracePath);
     m_import = std::make_unique<TraceImport>(m_tracePath, m_path);
     connect(m_import.get(), &TraceImport::progressed, this, &OpenSession::changed);
     connect(m_import.get(), &TraceImport::failed, this,
@@ -119,6 +120,11 @@ QString OpenSession::title() const
 {
     const bool goesByTrace = !m_tracePath.empty() && m_path == m_recordedPath;
     return goesByTrace ? toLine(sessionStemFor(m_tracePath)) : sessionTitleOf(m_path);
+}
+
+bool OpenSession::isImportOf(const std::string& trace) const
+{
+    return !m_traceStamp.isEmpty() && m_traceStamp == stampOfTrace(trace);
 }
 
 bool OpenSession::isRecording() const
@@ -218,6 +224,7 @@ void OpenSession::take(Reading reading, std::optional<int> recorderStatus)
                 writeEdits();
             });
             addToRecent(m_path);
+            rememberImport(m_path, m_traceStamp);
             emit opened();
         }
     }

@@ -37,6 +37,8 @@ public:
     }
     // Set if this window imported it.
     const std::string& tracePath() const { return m_tracePath; }
+    // Whether it did so from this file as it is now.
+    bool isImportOf(const std::string& trace) const;
     // Null unless it is being imported.
     const TraceImport* import() const { return m_import.get(); }
     // Null until `opened`.
@@ -81,6 +83,7 @@ private:
     std::string m_path;
     std::string m_recordedPath; // differs from m_path once saved
     std::string m_tracePath;
+    QString m_traceStamp;
     std::unique_ptr<TraceImport> m_import;
     std::optional<RecordRequest> m_request;
     std::unique_ptr<RecorderProcess> m_recorder;

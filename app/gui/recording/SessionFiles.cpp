@@ -4,6 +4,7 @@
 #include "app/gui/widgets/Dialogs.h"
 #include "core/base/Error.h"
 #include "core/base/FileDescriptor.h"
+#include "core/base/Installation.h"
 #include "storage/compare/RunFolders.h"
 
 #include <QDateTime>
@@ -12,13 +13,17 @@
 #include <QSettings>
 #include <QStandardPaths>
 
+#include <fmt/core.h>
+
 #include <fcntl.h>
+#include <sys/stat.h>
 
 namespace dwell {
 namespace {
 
 constexpr auto RecentKey = "sessions/recent";
 constexpr auto BaselineKey = "sessions/baseline";
+constexpr auto ImportsKey = "sessions/imports";
 constexpr int MostRecent = 20;
 
 QDir recordingsFolder()
@@ -29,6 +34,17 @@ QDir recordingsFolder()
 QString absolute(const std::string& path)
 {
     return QDir::cleanPath(QFileInfo{toQString(path)}.absoluteFilePath());
+}
+
+// Sessions by the stamps of their traces.
+QVariantMap unsavedImports()
+{
+    QVariantMap imports = QSettings{}.value(ImportsKey).toMap();
+    imports.removeIf([](QVariantMap::iterator each) {
+        const QString session = each->toString();
+        return !QFileInfo::exists(session) || !isUnsaved(session.toStdString());
+    });
+    return imports;
 }
 
 } // namespace
@@ -83,6 +99,31 @@ void deleteUnsaved(const std::string& session)
             throw Error{"cannot delete " + path + ": " + describeErrno(error), ""};
     }
     removeFromRecent(session);
+}
+
+QString stampOfTrace(const std::string& trace)
+{
+    struct stat file{};
+    if (::stat(trace.c_str(), &file) != 0 || !S_ISREG(file.st_mode))
+        return {};
+    // Unlike the time of modification, the time of change cannot be set back.
+    return toQString(fmt::format("{} {} {} {} {}.{}", version(), file.st_dev, file.st_ino, file.st_size,
+                                 file.st_ctim.tv_sec, file.st_ctim.tv_nsec));
+}
+
+void rememberImport(const std::string& session, const QString& stamp)
+{
+    if (stamp.isEmpty())
+        return;
+    QVariantMap imports = unsavedImports();
+    imports.remove(imports.key(absolute(session))); // the name may be that of one just deleted
+    imports[stamp] = absolute(session);
+    QSettings{}.setValue(ImportsKey, imports);
+}
+
+std::string earlierImportOf(const std::string& trace)
+{
+    return unsavedImports().value(stampOfTrace(trace)).toString().toStdString();
 }
 
 QString readOutputTail(const std::string& session)

@@ -21,6 +21,12 @@ std::string progressPathOf(const std::string& session);
 // Does nothing to a session that was saved. Throws Error.
 void deleteUnsaved(const std::string& session);
 
+// Changes whenever the file or Dwell's version does. Empty for a pipe, which can differ at each reading.
+QString stampOfTrace(const std::string& trace);
+void rememberImport(const std::string& session, const QString& stamp);
+// The unsaved session that holds the trace as it is now. Empty if there is none.
+std::string earlierImportOf(const std::string& trace);
+
 // The last lines of the output as plain text, without terminal escapes.
 QString readOutputTail(const std::string& session);
 // Frees the disk space of all but the last 64 MiB, so that a chatty target cannot fill the disk.

@@ -2,6 +2,7 @@
 
 #include "app/gui/base/Strings.h"
 #include "app/gui/compare/CompareView.h"
+#include "app/gui/recording/SessionFiles.h"
 #include "app/gui/start/RecentList.h"
 #include "app/gui/start/StartPage.h"
 #include "app/gui/timeline/TimelineView.h"
@@ -126,7 +127,7 @@ SessionPage* MainWindow::pageOf(const std::string& path) const
     for (SessionPage* page : pages()) {
         std::error_code ignored;
         if (std::filesystem::equivalent(page->session().path(), path, ignored) ||
-            std::filesystem::equivalent(page->session().tracePath(), path, ignored))
+            page->session().isImportOf(path))
             return page;
     }
     return nullptr;
@@ -234,6 +235,8 @@ void MainWindow::open(const std::string& path)
         return compare({{{}, {path}}});
     if (SessionPage* page = pageOf(path))
         return showPage(page);
+    if (const std::string imported = earlierImportOf(path); !imported.empty())
+        return open(imported);
     try {
         addPage(std::make_unique<OpenSession>(path));
     } catch (const Error& error) {

@@ -1,3 +1,4 @@
+#include "app/gui/recording/SessionFiles.h"
 #include "app/gui/timeline/Hit.h"
 #include "core/operators/threads/CpuRuns.h"
 #include "tests/gui/window/Desk.h"
@@ -42,6 +43,27 @@ private slots:
         waitUntil("the saved session", [&] { return desk.session().title() == "kept"; });
         desk.chooseFromMenu({"File", "Close Session"});
         waitUntil("the unsaved copy to go", [] { return recordingFiles().isEmpty(); });
+    }
+
+    void importsATraceAgainOnlyOnceItHasChanged()
+    {
+        Desk desk;
+        const QString trace = QString::fromStdString(writeTrace(desk));
+        desk.open(trace);
+        const std::string first = desk.session().path();
+        desk.chooseFromMenu({"File", "Close Session"});
+        waitUntil("the session to close", [&] { return !desk.window().currentPage(); });
+        desk.open(trace);
+        QCOMPARE(desk.session().path(), first);
+        QCOMPARE(recentSessions().size(), 1);
+
+        // Once while the session that was reopened is in view, and once while a new import is.
+        for (const int cpus : {3, 4}) {
+            writeTraceDat(trace.toStdString(), {2000 * cpus, cpus, 6});
+            desk.open(trace);
+            QCOMPARE(desk.model().snapshot()->info().cores, cpus);
+            QCOMPARE(recentSessions().size(), cpus - 1);
+        }
     }
 
     void showsWhatEachCpuRanAndThenTheBusiestThreads()
