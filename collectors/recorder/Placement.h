@@ -8,8 +8,7 @@ namespace dwell {
 std::optional<int> rankOfThisProcess();
 
 // Replaces %r with the rank (0 without one), %h with the host's name, %p with `pid` or else this process's,
-// and
-// %% with %. Any other % stays.
+// and %% with %. Any other % stays.
 std::string expandSessionName(std::string_view pattern, std::optional<int> pid);
 
 // The pattern that stands for this very name.

@@ -9,9 +9,8 @@ inline const std::string OddName = "<b>a&b</b> \"=1+1\"";
 // One second with figures that can be worked out by hand.
 // "radio" (100) has a zone "decode" at the start of each millisecond, and runs for the first 600 µs of it.
 //   The zones last 100 to 109 µs, except that those at 250, 500 and 750 ms last 800, 900 and 700 µs.
-// The thread with the odd name (101) runs for the first 250 ms, waits for 250 ms more, and has ten zones of 2
-// ms
-//   with the same odd name.
+// The thread with the odd name (101) runs for the first 250 ms, waits for 250 ms more, and has ten zones of
+//   2 ms with the same odd name.
 // There are a hundred frames "slot" of 10 ms, and one message at 300 ms.
 struct KnownSession : SessionFixture {
     KnownSession()
