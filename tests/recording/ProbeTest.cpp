@@ -179,7 +179,10 @@ private slots:
     void followsAProgramWhoseEnvironmentIsEmptied()
     {
         const UserFolder folder{User::PerfRefused};
-        QCOMPARE(folder.record({"--", "env", "-i", folder.target("probed"), "fork", "3"}).status, 0);
+        // The build folder may be closed to this user.
+        const QString libraries = "LD_LIBRARY_PATH=" + folder.path("build/lib");
+        QCOMPARE(folder.record({"--", "env", "-i", libraries, folder.target("probed"), "fork", "3"}).status,
+                 0);
         QCOMPARE(figureOf(folder.session(), "parent"), 1);
         QCOMPARE(figureOf(folder.session(), "plain"), 15);
     }

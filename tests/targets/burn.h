@@ -22,8 +22,8 @@ static inline long long readNanos(clockid_t clock)
         while (used < millis * 1000000LL) {                                                                  \
             const long long end = readNanos(CLOCK_MONOTONIC) + millis * 1000000LL - used;                    \
             while (readNanos(CLOCK_MONOTONIC) < end) {                                                       \
-                for (volatile unsigned count = 0; count < 20000 + sizeof #name; count = count + 1) {         \
-                }                                                                                            \
+                for (volatile unsigned count = 0; count < 20000 + sizeof #name;)                             \
+                    count = count + 1;                                                                       \
             }                                                                                                \
             used = readNanos(CLOCK_THREAD_CPUTIME_ID) - start;                                               \
         }                                                                                                    \

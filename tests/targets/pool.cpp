@@ -1,11 +1,12 @@
 // A pool of three threads with serial phases. It prints how long the others were idle in those.
 // usage: pool sleep|spin|marks|nested [ROUNDS], where more rounds are shorter
+#include "burn.h"
+
 #include <dwell/dwell.h>
 
 #include <atomic>
 #include <cstdint>
 #include <cstdio>
-#include <ctime>
 #include <string>
 #include <thread>
 #include <vector>
@@ -13,7 +14,6 @@
 namespace {
 
 constexpr int ThreadCount = 3;
-constexpr std::int64_t Millisecond = 1'000'000;
 
 std::string_view mode;
 int roundCount = 2;
@@ -21,21 +21,7 @@ std::atomic<int> started;
 std::atomic<int> finished;
 volatile std::uint64_t sink;
 
-std::int64_t now(clockid_t clock)
-{
-    timespec time{};
-    clock_gettime(clock, &time);
-    return time.tv_sec * 1000 * Millisecond + time.tv_nsec;
-}
-
-[[gnu::noinline]] void burn(std::int64_t length)
-{
-    for (const std::int64_t end = now(CLOCK_THREAD_CPUTIME_ID) + length;
-         now(CLOCK_THREAD_CPUTIME_ID) < end;) {
-        for (int step = 0; step < 100'000; ++step)
-            sink = sink * 3 + 1;
-    }
-}
+BURNER(burn)
 
 void relax()
 {
@@ -58,7 +44,7 @@ void relax()
         // Nothing but the marks tells this from work.
         DWELL_IDLE_BEGIN();
         while (counter < wanted)
-            burn(Millisecond / 10);
+            burn(1);
         DWELL_IDLE_END();
     }
 }
@@ -68,7 +54,7 @@ void nest()
 {
     const auto be = [](const char* state) {
         DWELL_ZONE(state);
-        burn(Millisecond);
+        burn(1);
     };
     DWELL_IDLE_END();
     be("working");
@@ -90,13 +76,13 @@ void nest()
 
 extern "C" [[gnu::noinline]] void assemble()
 {
-    burn(500 * Millisecond / roundCount);
+    burn(500 / roundCount);
     sink = 1;
 }
 
 extern "C" [[gnu::noinline]] void solve()
 {
-    burn(120 * Millisecond / roundCount);
+    burn(120 / roundCount);
     ++finished;
     finished.notify_all();
 }
@@ -124,9 +110,9 @@ int main(int argc, char** argv)
     std::int64_t serial = 0;
     for (int round = 1; round <= roundCount; ++round) {
         await(finished, (round - 1) * ThreadCount + round * (ThreadCount - 1));
-        const std::int64_t begin = now(CLOCK_MONOTONIC);
+        const std::int64_t begin = readNanos(CLOCK_MONOTONIC);
         assemble();
-        serial += now(CLOCK_MONOTONIC) - begin;
+        serial += readNanos(CLOCK_MONOTONIC) - begin;
         ++started;
         started.notify_all();
         solve();
