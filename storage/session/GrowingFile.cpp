@@ -170,13 +170,14 @@ void GrowingFile::commitAndCheckSize()
 
 void GrowingFile::publish()
 {
-    database().execute("PRAGMA journal_mode = WAL");
-    m_claim = m_staged->publish();
+    m_claim = m_staged->publishWithSideFiles();
     m_staged.reset();
     m_published.emplace(m_path, Database::Mode::Write, m_path);
     database().execute("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF; PRAGMA cache_size = -8192");
     if (m_mostBytes)
         database().execute("PRAGMA cache_spill = OFF; PRAGMA wal_autocheckpoint = 0");
+    database().execute("SELECT count(*) FROM session");
+    releaseSideFiles(m_claim);
 }
 
 void GrowingFile::begin()

@@ -102,6 +102,20 @@ void refuseIfRecording(const std::string& path)
     refuseIfClaimed(path);
 }
 
+// Each SQLite connection has a read lock on these bytes. One that closes and finds no other's deletes the
+// side files. Where locks are unsupported, so is sharing the file.
+void lockLikeAConnection(const FileDescriptor& file, short type)
+{
+    const flock sharedBytes{.l_type = type, .l_start = 0x40000002, .l_len = 510};
+    ::fcntl(file.get(), F_OFD_SETLK, &sharedBytes);
+}
+
+void removeSideFiles(const std::string& path)
+{
+    for (const char* suffix : {"-wal", "-shm", "-journal"})
+        ::unlink((path + suffix).c_str());
+}
+
 } // namespace
 
 void createSchema(Database& database, int pageBytes)
@@ -180,17 +194,41 @@ StagedSession::StagedSession(const std::string& destination, bool mayReplace)
     m_database->execute("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = OFF");
 }
 
-FileDescriptor StagedSession::publish()
+void StagedSession::makeWay()
 {
     m_database.reset();
     if (m_mayReplace)
         refuseIfRecording(m_destination);
+    else if (exists(m_destination))
+        throw alreadyExists(m_destination);
     // SQLite would apply an earlier file's log to this one.
-    if (m_mayReplace || !exists(m_destination)) {
-        for (const char* suffix : {"-wal", "-shm", "-journal"})
-            ::unlink((m_destination + suffix).c_str());
-    }
+    removeSideFiles(m_destination);
+}
+
+FileDescriptor StagedSession::publish()
+{
+    makeWay();
     return m_file.publish();
+}
+
+FileDescriptor StagedSession::publishWithSideFiles()
+{
+    m_database->execute("PRAGMA journal_mode = WAL");
+    makeWay();
+    lockLikeAConnection(m_file.descriptor(), F_RDLCK);
+    try {
+        for (const char* suffix : {"-wal", "-shm"})
+            StagedFile{m_destination + suffix, true}.publish();
+        return m_file.publish();
+    } catch (const Error&) {
+        removeSideFiles(m_destination);
+        throw;
+    }
+}
+
+void releaseSideFiles(const FileDescriptor& claim)
+{
+    lockLikeAConnection(claim, F_UNLCK);
 }
 
 } // namespace dwell

@@ -37,12 +37,20 @@ public:
     const std::string& path() const { return m_file.path(); }
     // See StagedFile::publish.
     FileDescriptor publish();
+    // The same in WAL mode, with side files. If another user's reader made those, the writer could not use
+    // them, so they cannot be deleted either until releaseSideFiles().
+    FileDescriptor publishWithSideFiles();
 
 private:
+    void makeWay();
+
     std::string m_destination;
     bool m_mayReplace;
     StagedFile m_file;
     std::optional<Database> m_database;
 };
+
+// Once the writer has read from the session, its own connection keeps them.
+void releaseSideFiles(const FileDescriptor& claim);
 
 } // namespace dwell

@@ -13,11 +13,6 @@
 namespace dwell {
 namespace {
 
-NameTaken alreadyExists(const std::string& path)
-{
-    return {fmt::format("'{}' already exists", path), "choose another name, or replace it with --force"};
-}
-
 NameTaken beingWritten(const std::string& path)
 {
     return {fmt::format("another recording, import or copy is being written to '{}'", path),
@@ -66,6 +61,11 @@ void giveToInvokingUser(int descriptor)
 
 } // namespace
 
+NameTaken alreadyExists(const std::string& path)
+{
+    return {fmt::format("'{}' already exists", path), "choose another name, or replace it with --force"};
+}
+
 Error cannotWrite(const std::string& path, int errorNumber)
 {
     const char* remedy = errorNumber == ENOENT  ? "create its folder first"
@@ -111,7 +111,7 @@ void StagedFile::create(Rivals rivals)
     const std::size_t hash = std::hash<std::string>{}(path.filename());
     for (int serial = 0;;) {
         m_path = path.replace_filename(fmt::format(".dwell-{:x}-{}.part", hash, serial));
-        m_claim = FileDescriptor{::open(m_path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)};
+        m_claim = FileDescriptor{::open(m_path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)};
         if (m_claim) {
             // Until it is claimed, a rival may take it for abandoned.
             const Claim result = claim(m_claim);

@@ -28,6 +28,7 @@ public:
 
     // An empty file to write to.
     const std::string& path() const { return m_path; }
+    const FileDescriptor& descriptor() const { return m_claim; }
     // The file counts as claimed for as long as the descriptor is kept. Closing that releases the locks that
     // SQLite has on the file in this process.
     FileDescriptor publish();
@@ -46,6 +47,7 @@ private:
 void refuseIfClaimed(const std::string& path);
 bool isSameFile(const FileDescriptor& file, const std::string& path);
 
+NameTaken alreadyExists(const std::string& path);
 Error cannotWrite(const std::string& path, int errorNumber);
 // Throws Error if the file is a session.
 void refuseToReplaceSession(const std::string& path);

@@ -1,6 +1,6 @@
+#include "storage/session/SessionFile.h"
 #include "core/lanes/LaneQueries.h"
 #include "storage/session/SessionReader.h"
-#include "storage/session/StagedFile.h"
 #include "tests/support/Errors.h"
 #include "tests/support/SessionFixture.h"
 #include "tests/support/TestRegistry.h"
@@ -72,6 +72,24 @@ private slots:
         QCOMPARE(sql(session.path(), "SELECT text, count, total_ns, self_ns, min_ns, max_ns FROM zone_totals "
                                      "JOIN names ON name = id"),
                  "zone|90000|270000|180000|2|4");
+    }
+
+    // A reader that had to make them could be another user, and so lock the recorder out.
+    void keepsItsSideFilesUntilTheWriterHasConnected()
+    {
+        const QTemporaryDir folder;
+        const std::string path = folder.filePath("a.dwell").toStdString();
+        StagedSession staged{path, false};
+        createSchema(staged.database(), 4096);
+        const FileDescriptor claim = staged.publishWithSideFiles();
+        const QStringList all{"a.dwell", "a.dwell-shm", "a.dwell-wal"};
+        QCOMPARE(filesBeside(path), all);
+        QCOMPARE(sql(path, "PRAGMA journal_mode"), "wal");
+        QCOMPARE(filesBeside(path), all);
+
+        releaseSideFiles(claim);
+        QCOMPARE(sql(path, "PRAGMA journal_mode"), "wal");
+        QCOMPARE(filesBeside(path), {"a.dwell"});
     }
 
     void keepsStacksAsTheyGrow()
