@@ -228,6 +228,34 @@ private slots:
                  Cell{"The 3 workers were idle 43% of the time, mostly while a() ran."});
     }
 
+    void ranksANameAboveTheAddressesOfAStrippedProgram()
+    {
+        SessionFixture session;
+        StackBuilder& stacks = session.stacks();
+        StackId stack = StackId::Empty;
+        for (const auto& [path, name, hasName] : {std::tuple{"/bin/packer", "packer+0x10", false},
+                                                  {"/lib/libc.so.6", "__libc_start_main", true},
+                                                  {"/bin/packer", "packer+0x20", false},
+                                                  {"/bin/packer", "packer+0x30", false},
+                                                  {"/lib/libz.so", "deflate", true},
+                                                  {"/lib/libz.so", "libz.so+0x40", false}}) {
+            const ModuleId module = stacks.module({.path = path});
+            stack = stacks.push(stack, stacks.siteOf(module, stacks.function(module, name, hasName)));
+        }
+        const ThreadId busy = session.addThread("busy");
+        const ThreadId idle = session.addThread("idle");
+        session.builder().lane(session.track(busy, Role::Running)).append({0, 10 * Millisecond});
+        session.builder().lane(session.track(idle, Role::Idle)).append({0, 10 * Millisecond});
+        for (Nanos time = Millisecond - 1; time < 10 * Millisecond; time += Millisecond)
+            session.samples().addSample(busy, time, stack, Millisecond);
+
+        const Table table = idleTable(*session.finish(10 * Millisecond), {.threads = {busy, idle}}, {});
+        QCOMPARE(table.cell(0, "function"), Cell{"deflate"});
+        QCOMPARE(figure(table, "deflate", "idle_ns"), 10);
+        QCOMPARE(figure(table, "packer+0x30", "idle_ns"), 10);
+        QCOMPARE(figure(table, "packer+0x10", "idle_ns"), -1);
+    }
+
     void leavesHousekeepersOutUnlessTheyAreChosen()
     {
         SessionFixture session;

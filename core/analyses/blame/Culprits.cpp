@@ -31,6 +31,14 @@ std::vector<Cost> ownCostsOf(const CallTree& tree, const std::vector<bool>& isUs
     return costs;
 }
 
+void markOutermostStartUp(const CallTree& tree, const StackTable& table, std::vector<bool>& isStart)
+{
+    for (std::uint32_t place = tree[0].firstChild; place != 0; place = tree[place].nextSibling) {
+        if (startsUp(tree, tree[place], table))
+            isStart[tree[place].label.id] = true;
+    }
+}
+
 } // namespace
 
 double scoreOf(double blame, double work)
@@ -50,9 +58,12 @@ std::vector<Culprit> rankCulprits(const StackCosts& blame, const StackCosts* wor
     const auto isInvolved = [&](std::size_t index) {
         return !blames[index].total.isZero() || !works[index].total.isZero();
     };
+    std::vector<bool> isStart(count);
+    markOutermostStartUp(tree, table, isStart);
+    markOutermostStartUp(workTree, table, isStart);
     std::vector<bool> isUsers(count);
     for (std::size_t index = 0; index < count; ++index)
-        isUsers[index] = isInvolved(index) && isUsersCode(table, FunctionId(index));
+        isUsers[index] = isInvolved(index) && !isStart[index] && isUsersCode(table, FunctionId(index));
     const auto isGeneric = [&](FunctionId id) { return !isUsers[indexOf(id)] || table[id].name == "main"; };
     const auto blameOf = [&](FunctionId id) { return double(blames[indexOf(id)].total.weight); };
     const auto workOf = [&](FunctionId id) { return double(works[indexOf(id)].total.weight); };
@@ -66,9 +77,11 @@ std::vector<Culprit> rankCulprits(const StackCosts& blame, const StackCosts* wor
             continue;
         const double passed = calls[{*caller, *callee}] += double(node.total.weight);
         const bool isShared = AllButNoise * workOf(*callee) > workOf(*caller);
-        // A callee in another module, or one that was inlined, says less to whoever wrote the caller.
-        const bool isTelling = table[*callee].module == table[*caller].module && !node.isInlined &&
-                               (table[*callee].hasName || !table[*caller].hasName);
+        // A name says more than an address. Apart from that, a callee in another module, or one that was
+        // inlined, says less to whoever wrote the caller.
+        const bool isTelling = table[*callee].hasName != table[*caller].hasName
+                                   ? table[*callee].hasName
+                                   : table[*callee].module == table[*caller].module && !node.isInlined;
         const bool isMoreSerial = blameOf(*caller) * workOf(*callee) > blameOf(*callee) * workOf(*caller);
         if (isShared && isMoreSerial && passed >= GoodPart * blameOf(*callee))
             factors[indexOf(*callee)] = Lesser;
@@ -81,7 +94,7 @@ std::vector<Culprit> rankCulprits(const StackCosts& blame, const StackCosts* wor
     std::vector<Culprit> culprits;
     for (std::size_t index = 0; index < count; ++index) {
         const auto id = FunctionId(index);
-        if (isInvolved(index) && (!blames[index].self.isZero() || !isStartUp(table, id)))
+        if (isInvolved(index) && (!blames[index].self.isZero() || !(isStart[index] || isStartUp(table, id))))
             culprits.push_back({id, blames[index], works[index].total,
                                 isGeneric(id) ? Lesser * scoreOfCosts(ownBlames[index], ownWorks[index])
                                               : factors[index] * scoreOf(blameOf(id), workOf(id))});

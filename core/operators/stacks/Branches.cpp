@@ -1,7 +1,5 @@
 #include "core/operators/stacks/Branches.h"
 
-#include "core/model/FunctionNames.h"
-
 namespace dwell {
 namespace {
 
@@ -25,18 +23,10 @@ Branches::Branches(const CallTree& tree, const StackTable& table, BranchOptions 
 
 void Branches::findStartUp(const StackTable& table)
 {
-    const auto startsUp = [&](std::uint32_t node) {
-        const std::optional<FunctionId> function = m_tree[node].label.function();
-        if (!function || isStartUp(table, *function))
-            return function.has_value();
-        // A stripped program's entry point has no name, but what it calls has.
-        const std::optional<FunctionId> callee = m_tree[m_tree[node].firstChild].label.function();
-        return callee && table[*callee].name.starts_with("__libc_start_main");
-    };
     for (std::vector<std::uint32_t> open{0}; !open.empty();) {
         std::uint32_t child = m_tree[open.back()].firstChild;
         for (open.pop_back(); child != 0; child = m_tree[child].nextSibling) {
-            m_isHidden[child] = startsUp(child);
+            m_isHidden[child] = startsUp(m_tree, m_tree[child], table);
             if (m_isHidden[child])
                 open.push_back(child);
         }

@@ -1,6 +1,7 @@
 #include "core/operators/stacks/CallTree.h"
 
 #include "core/base/Error.h"
+#include "core/model/FunctionNames.h"
 #include "core/operators/spans/SpanSearch.h"
 #include "core/operators/spans/ZoneGroups.h"
 
@@ -223,6 +224,16 @@ std::vector<SelfAndTotal> sumByCode(const CallTree& tree, std::size_t idCount, c
         return node.label.kind == Label::Code ? std::optional{node.label.id} : std::nullopt;
     };
     return sumByKey(tree, idCount, idOf, stop);
+}
+
+bool startsUp(const CallTree& tree, const CallNode& node, const StackTable& table)
+{
+    const std::optional<FunctionId> function = node.label.function();
+    if (!function || isStartUp(table, *function))
+        return function.has_value();
+    // The entry point may have no name, but what it calls has.
+    const std::optional<FunctionId> callee = tree[node.firstChild].label.function();
+    return callee && table[*callee].name.starts_with("__libc_start_main");
 }
 
 } // namespace dwell

@@ -82,4 +82,7 @@ std::vector<SelfAndTotal> sumByKey(const CallTree& tree, std::size_t keyCount, c
 // The same for each id of the Code nodes.
 std::vector<SelfAndTotal> sumByCode(const CallTree& tree, std::size_t idCount, const std::stop_token& stop);
 
+// Whether the node is start-up code, which in a stripped program only its place in the tree tells.
+bool startsUp(const CallTree& tree, const CallNode& node, const StackTable& table);
+
 } // namespace dwell
