@@ -306,6 +306,17 @@ RecordRequest CompareView::requestFor(SideIndex side) const
 
 void CompareView::repeatRuns()
 {
+    proposeRuns(false);
+}
+
+void CompareView::runAgain()
+{
+    const SidePaths& base = m_model.pathsOf(BaseSide);
+    proposeRuns(base.size() != 1 || !isBaseline(base.front()));
+}
+
+void CompareView::proposeRuns(bool prefersLatestBase)
+{
     if (!m_repeat->isEnabled())
         return;
     RepeatRequest request{{requestFor(BaseSide), requestFor(CandidateSide)}};
@@ -319,19 +330,18 @@ void CompareView::repeatRuns()
     std::tie(alike.command, alike.folder) = std::tie(base.command, base.folder);
     base = std::move(alike);
     request.count = std::max(request.count, int(m_model.runsOf(BaseSide).size()));
-    const bool lacksOldBuild = isSameCommand && m_model.runsOf(BaseSide).size() == 1 && !areOfOneBuild();
+    const std::size_t baseRuns = m_model.runsOf(BaseSide).size();
+    const bool shiftsSides = m_model.runsOf(CandidateSide).size() > 1 &&
+                             (m_model.pathsOf(BaseSide).empty() || (baseRuns == 1 && areOfOneBuild()) ||
+                              (prefersLatestBase && isSameCommand));
+    const SidePaths nextBase = shiftsSides ? m_model.pathsOf(CandidateSide) : SidePaths{};
+    const bool lacksOldBuild = isSameCommand && baseRuns == 1 && !areOfOneBuild() && !shiftsSides;
     askHowToRepeat(
         this, request,
         lacksOldBuild ? "The base has one run, of a build that has since been replaced. For a verdict, build "
                         "the old code under another name, and give that command as the base."
                       : "",
-        hasBetterBaseInCandidate(), [this](const RepeatRequest& accepted) { startRepeating(accepted); });
-}
-
-bool CompareView::hasBetterBaseInCandidate() const
-{
-    return m_model.runsOf(CandidateSide).size() > 1 &&
-           (m_model.pathsOf(BaseSide).empty() || (m_model.runsOf(BaseSide).size() == 1 && areOfOneBuild()));
+        shiftsSides, [this, nextBase](const RepeatRequest& accepted) { startRepeating(accepted, nextBase); });
 }
 
 bool CompareView::areOfOneBuild() const
@@ -341,7 +351,7 @@ bool CompareView::areOfOneBuild() const
            buildOfSide(BaseSide) == buildOfSide(CandidateSide);
 }
 
-void CompareView::startRepeating(const RepeatRequest& request)
+void CompareView::startRepeating(const RepeatRequest& request, const SidePaths& nextBase)
 {
     try {
         m_repeating = std::make_unique<RepeatedRecording>(request);
@@ -349,15 +359,14 @@ void CompareView::startRepeating(const RepeatRequest& request)
         return showError(this, "Cannot Record", toLine(error.what()));
     }
     connect(m_repeating.get(), &RepeatedRecording::progressed, this, &CompareView::showState);
-    connect(m_repeating.get(), &RepeatedRecording::ended, this, [this, request](const QString& problem) {
+    connect(m_repeating.get(), &RepeatedRecording::ended, this, [=, this](const QString& problem) {
         const BySide<std::string> folders = m_repeating->folders();
         m_repeating.release()->deleteLater();
         showState();
         if (!problem.isEmpty())
             return showError(this, "Cannot Record", problem);
-        // As with single runs, Run Again compares with what came before.
-        if (folders[BaseSide].empty() && hasBetterBaseInCandidate())
-            m_model.choose(BaseSide, SidePaths{m_model.pathsOf(CandidateSide)});
+        if (folders[BaseSide].empty() && !nextBase.empty())
+            m_model.choose(BaseSide, nextBase);
         for (const SideIndex side : {BaseSide, CandidateSide}) {
             if (folders[side].empty())
                 continue;

@@ -33,6 +33,8 @@ public:
     CompareModel& model() { return m_model; }
     // Asks first.
     void repeatRuns();
+    // The same, but as with single runs, those so far become the base unless that is starred.
+    void runAgain();
     bool isRepeating() const { return m_repeating != nullptr; }
     // What its Report button offers.
     void setReportMenu(QMenu* menu);
@@ -63,9 +65,9 @@ private:
     void showSide(SideIndex side);
     void showVerdict();
     RecordRequest requestFor(SideIndex side) const;
-    bool hasBetterBaseInCandidate() const;
+    void proposeRuns(bool prefersLatestBase);
     bool areOfOneBuild() const;
-    void startRepeating(const RepeatRequest& request);
+    void startRepeating(const RepeatRequest& request, const SidePaths& nextBase);
 
     CompareModel m_model;
     const OpenSession* m_session = nullptr;

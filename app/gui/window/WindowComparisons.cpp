@@ -101,7 +101,7 @@ bool MainWindow::repeatInsteadOfRunningAgain()
     const bool isOfRepeats = view.isVisible() && std::max(view.model().runsOf(BaseSide).size(),
                                                           view.model().runsOf(CandidateSide).size()) > 1;
     if (isOfRepeats)
-        view.repeatRuns();
+        view.runAgain();
     return isOfRepeats;
 }
 

@@ -274,6 +274,16 @@ private slots:
         const CompareModel& reopened = desk.window().currentPage()->compareView()->model();
         QCOMPARE(reopened.pathsOf(BaseSide), before);
         QCOMPARE(reopened.pathsOf(CandidateSide), after);
+
+        // The next change is judged against the last one, and more runs of it leave that base alone.
+        desk.chooseTab("Compare");
+        waitUntil("the comparison", [&] { return reopened.isCurrent(); });
+        desk.press("F5");
+        const CompareModel& next = desk.recordRuns();
+        waitUntil("the next verdict", [&] { return next.isCurrent(); });
+        QCOMPARE(next.pathsOf(BaseSide), after);
+        desk.click("Repeat Runs…");
+        QCOMPARE(desk.recordRuns().pathsOf(BaseSide), after);
     }
 
     void findEverythingAsItWasLeft()
