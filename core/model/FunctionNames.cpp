@@ -167,11 +167,15 @@ std::string moduleNameOf(const StackTable& table, FunctionId function)
     return baseNameOf(table[table[function].module].path);
 }
 
+bool isAgent(const Module& module)
+{
+    return module.path.ends_with("/libdwell-agent.so");
+}
+
 // No package has the symbols of the kernel's pseudo-files under that name, and the agent is not the user's.
 bool wantsDebugFile(const Module& module)
 {
-    return module.symbols != SymbolDetail::Lines && !module.path.starts_with('[') &&
-           !module.path.ends_with("/libdwell-agent.so");
+    return module.symbols != SymbolDetail::Lines && !module.path.starts_with('[') && !isAgent(module);
 }
 
 bool isLibraryCode(const StackTable& table, FunctionId function)

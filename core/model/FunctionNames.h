@@ -17,6 +17,8 @@ std::string baseNameOf(std::string_view path);
 // The base name of its module's file. Empty if it has none.
 std::string moduleNameOf(const StackTable& table, FunctionId function);
 
+// Whether it is the library that Dwell preloads.
+bool isAgent(const Module& module);
 // Whether a user could tell more about its code by finding a file.
 bool wantsDebugFile(const Module& module);
 // Whether it belongs to the kernel, or to the C, C++ or OpenMP runtime.

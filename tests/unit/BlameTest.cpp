@@ -235,7 +235,7 @@ private slots:
         StackId stack = StackId::Empty;
         for (const auto& [path, name, hasName] : {std::tuple{"/bin/packer", "packer+0x10", false},
                                                   {"/lib/libc.so.6", "__libc_start_main", true},
-                                                  {"/bin/packer", "packer+0x20", false},
+                                                  {"/lib/libdwell-agent.so", "GOMP_parallel", true},
                                                   {"/bin/packer", "packer+0x30", false},
                                                   {"/lib/libz.so", "deflate", true},
                                                   {"/lib/libz.so", "libz.so+0x40", false}}) {
@@ -254,6 +254,24 @@ private slots:
         QCOMPARE(figure(table, "deflate", "idle_ns"), 10);
         QCOMPARE(figure(table, "packer+0x30", "idle_ns"), 10);
         QCOMPARE(figure(table, "packer+0x10", "idle_ns"), -1);
+        QCOMPARE(figure(table, "GOMP_parallel", "idle_ns"), -1);
+    }
+
+    void blamesNoMoreIdlenessThanThereWas()
+    {
+        SessionFixture session;
+        const ThreadId busy = session.addThread("busy");
+        const ThreadId idle = session.addThread("idle");
+        session.builder().lane(session.track(busy, Role::Running)).append({0, 12 * Millisecond});
+        session.builder().lane(session.track(idle, Role::Idle)).append({0, 12 * Millisecond});
+        // Coarse samples, which stand for 16 ms.
+        for (Nanos time = 0; const char* stack : {"main;a", "main;a", "main;a", "main;b"})
+            session.samples().addSample(busy, (time += 3 * Millisecond) - 1, session.stack(stack),
+                                        4 * Millisecond);
+
+        const Table table = idleTable(*session.finish(12 * Millisecond), {.threads = {busy, idle}}, {});
+        QCOMPARE(figure(table, "a", "idle_ns"), 9);
+        QCOMPARE(figure(table, "b", "idle_ns"), 3);
     }
 
     void leavesHousekeepersOutUnlessTheyAreChosen()

@@ -170,7 +170,7 @@ Plot workersPlot(const Snapshot& data, const Selection& selection, const PlotOpt
         idle[bar] = std::max(idle[bar] - idleness.workingCounts[bar], 0.0);
     addColumn(plot, {"working_threads", "Busy"}, idleness.workingCounts);
     addColumn(plot, {"idle_threads", "Idle"}, idle);
-    plot.series = {{"Busy: working or runnable", &Theme::running, idleness.workingCounts},
+    plot.series = {{"Busy: working or preempted", &Theme::running, idleness.workingCounts},
                    {"Idle or spinning", &Theme::sleeping, std::move(idle)}};
     return plot;
 }

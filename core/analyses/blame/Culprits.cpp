@@ -94,7 +94,10 @@ std::vector<Culprit> rankCulprits(const StackCosts& blame, const StackCosts* wor
     std::vector<Culprit> culprits;
     for (std::size_t index = 0; index < count; ++index) {
         const auto id = FunctionId(index);
-        if (isInvolved(index) && (!blames[index].self.isZero() || !(isStart[index] || isStartUp(table, id))))
+        const auto isScaffolding = [&] {
+            return isStart[index] || isStartUp(table, id) || isAgent(table[table[id].module]);
+        };
+        if (isInvolved(index) && (!blames[index].self.isZero() || !isScaffolding()))
             culprits.push_back({id, blames[index], works[index].total,
                                 isGeneric(id) ? Lesser * scoreOfCosts(ownBlames[index], ownWorks[index])
                                               : factors[index] * scoreOf(blameOf(id), workOf(id))});

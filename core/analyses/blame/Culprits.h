@@ -19,7 +19,7 @@ double scoreOf(double blame, double work);
 // ranks lower if it also does much work that keeps nobody waiting, if it only passes its blame on to a helper
 // of its own or, lacking a name, to a callee with one, or if it is a shared helper with a caller that is more
 // to blame. Library code and main rank only by what no other function of the user's called for, and start-up
-// code is left out.
+// code and the agent's wrappers are left out.
 std::vector<Culprit> rankCulprits(const StackCosts& blame, const StackCosts* work,
                                   const std::stop_token& stop);
 

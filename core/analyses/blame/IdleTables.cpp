@@ -142,7 +142,7 @@ Table idleTableOf(const Snapshot& data, const Selection& selection, const Idlene
     table.notes = notesOn(data, selection, idleness);
     if (!table.rows.empty())
         table.notes.emplace_back("The likeliest culprit is first: much idleness for little busy time, which "
-                                 "includes waiting for a CPU.");
+                                 "includes being preempted.");
     if (!table.rows.empty() && data.tracksWith(Role::Samples).empty())
         table.notes.emplace_back("This session has no call stacks; the table 'idle_zones' needs none.");
     return table;
