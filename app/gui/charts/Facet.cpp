@@ -40,8 +40,8 @@ public:
         QBrush brush;
     };
 
-    Bars(QCPAxis* keys, QCPAxis* values, std::vector<Bar> bars, int gap)
-        : QCPAbstractPlottable{keys, values}, m_bars{std::move(bars)}, m_gap{gap}
+    Bars(QCPAxis* keys, QCPAxis* values, std::vector<Bar> bars, int gap, int leastWidth)
+        : QCPAbstractPlottable{keys, values}, m_bars{std::move(bars)}, m_gap{gap}, m_leastWidth{leastWidth}
     {
         setAntialiased(false);
     }
@@ -61,8 +61,7 @@ protected:
                                         coordsToPixels(bar.keys.upper, bar.values.upper)}
                                      .normalized();
             QRectF box{QPointF{exact.topLeft().toPoint()}, QPointF{exact.bottomRight().toPoint()}};
-            if (m_gap > 0)
-                box.setWidth(std::max(1.0, box.width() - (box.width() > 4 ? m_gap : 0)));
+            box.setWidth(std::max<double>(m_leastWidth, box.width() - (box.width() > 4 ? m_gap : 0)));
             if (!box.isEmpty())
                 painter->fillRect(box, bar.brush);
         }
@@ -86,6 +85,7 @@ private:
 
     std::vector<Bar> m_bars;
     int m_gap;
+    int m_leastWidth;
 };
 
 QBrush rampBrush(const Theme& theme)
@@ -204,6 +204,8 @@ void Facet::addSeries(std::size_t firstBar, std::size_t lastBar) const
     const bool areBarsCounts = plot.valueAxis.unit == Unit::Count && !hasRows();
     // Rows that are squeezed together have no room for gaps.
     const double growth = hasRows() && lastBar - firstBar > MostRowsOnPaper ? 0.14 : 0;
+    // A little must not look like nothing, unless showing it would hide a neighbour.
+    const bool showsEveryBar = areBarsCounts || (hasRows() && (plot.isGrouped || plot.series.size() == 1));
     std::vector<double> tops(plot.barCount());
     double tallest = 0;
     for (std::size_t index = 0; index < plot.series.size(); ++index) {
@@ -224,7 +226,8 @@ void Facet::addSeries(std::size_t firstBar, std::size_t lastBar) const
             if (!plot.isOverlaid)
                 bars.push_back({keys, {from, tops[bar]}, brushOf(series, bar, *m_theme)});
         }
-        auto* drawn = new Bars{&keyAxis(), &valueAxis(), std::move(bars), areBarsCounts ? 1 : 0};
+        auto* drawn =
+            new Bars{&keyAxis(), &valueAxis(), std::move(bars), areBarsCounts ? 1 : 0, showsEveryBar ? 1 : 0};
         drawn->setName(series.name);
         if (series.name.isEmpty())
             drawn->removeFromLegend();

@@ -207,7 +207,7 @@ QSize sizeOnPaper(const Plot& plot)
     for (const Plot& part : plot.parts) {
         const int rows = std::max(int(part.categories.size()), int(part.lines.size()));
         height = std::max(height,
-                          std::min((rows + 2) * PlotRowHeight * (part.isGrouped ? 3 : 2) / 2, TallestPart));
+                          std::min((rows + 1) * PlotRowHeight * (part.isGrouped ? 3 : 2) / 2, TallestPart));
     }
     // Bars side by side fit the text of a paper, at the size that they are read in.
     const bool isForPaper = plot.partColumns <= 2 && !plot.parts.front().categories.isEmpty();

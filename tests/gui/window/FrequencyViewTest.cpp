@@ -10,6 +10,7 @@
 
 #include <QComboBox>
 #include <QLabel>
+#include <QPainter>
 #include <QPlainTextEdit>
 
 namespace dwell::test {
@@ -127,6 +128,24 @@ private slots:
                      "");
             DWELL_CONTAINS(contentOf(folder.filePath(name)), expected);
         }
+    }
+
+    void aBriefResidencyDoesNotLookLikeNone()
+    {
+        const auto pictureWith = [](double active) {
+            const Plot plot{
+                .categories = {"500 MHz"},
+                .series = {{"Total", &Theme::series, {1e9}}, {"Active", &Theme::running, {active}}},
+                .isGrouped = true};
+            QImage image{sizeOnPaper(plot), QImage::Format_RGB32};
+            image.fill(Qt::white);
+            QPainter painter{&image};
+            paintOnPaper(plot, painter, image.rect());
+            painter.end();
+            return image;
+        };
+        QCOMPARE(pictureWith(0), pictureWith(0));
+        QVERIFY(pictureWith(1) != pictureWith(0));
     }
 
     void refusesACpuInNoDomain()
