@@ -30,7 +30,9 @@ std::vector<std::size_t> shownMeasuresOf(const DifferenceTable& table, const Dif
     if (flagged != row.figures.end() &&
         std::ranges::none_of(shown, [&](std::size_t index) { return isFlagged(row.figures[index]); }))
         shown.push_back(std::size_t(flagged - row.figures.begin()));
-    if (shown.size() > 1 && isZeroOnBothSides(row.figures[table.lead]))
+    const Difference& lead = row.figures[table.lead];
+    const bool isUnchanged = std::abs(lead.amount()) < 1e-9 * std::abs(lead.estimate.base.value_or(0));
+    if (shown.size() > 1 && (isZeroOnBothSides(lead) || (isUnchanged && !isInFull)))
         shown.erase(shown.begin());
     return shown;
 }

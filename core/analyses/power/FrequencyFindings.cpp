@@ -54,9 +54,9 @@ std::string describeConstant(std::span<const CpuResidency* const> groups)
 std::string describeMovement(std::span<const CpuResidency* const> moved)
 {
     const CpuResidency& most = *std::ranges::max(moved, {}, unrestOf);
-    const std::string others =
-        moved.size() > 1 ? fmt::format(", as did that of {}", countOf(std::ssize(moved) - 1, "other domain"))
-                         : "";
+    const std::string others = moved.size() > 1 ? fmt::format(", and that of {} moved too",
+                                                              countOf(std::ssize(moved) - 1, "other domain"))
+                                                : "";
     return fmt::format(
         "The frequency of {} moved between {} and {} (average {}){}, so the same work can take "
         "different times",
