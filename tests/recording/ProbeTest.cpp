@@ -126,25 +126,31 @@ private slots:
     }
 
     // Threads that nobody joins take over each other's slots and blocks, in an order that only the recorder
-    // knows.
+    // knows. Then the program forks beside a thread.
     void givesThreadSanitizerNothingToReport()
     {
         const Workshop shop;
         shop.write("a.c", R"(#include <dwell/dwell.h>
             #include <pthread.h>
+            #include <sys/wait.h>
             #include <unistd.h>
+            static void* linger(void* unused) { pause(); return unused; }
             static void* run(void* unused) {
                 for (int i = 0; i < 1000; ++i) { DWELL_MESSAGE("some text"); DWELL_COUNT("node", "item", i % 4, 1); }
                 return unused;
             }
             int main(void) {
                 for (int i = 0; i < 8; ++i) { pthread_t t; pthread_create(&t, 0, run, 0); pthread_detach(t); usleep(60000); }
+                pthread_t t;
+                pthread_create(&t, 0, linger, 0);
+                if (fork() == 0) { run(0); _exit(0); }
+                wait(0);
             })");
         const QString libraries = QCoreApplication::applicationDirPath() + "/../lib";
         shop.shell("gcc -O1 -fsanitize=thread a.c -I" DWELL_SOURCE_DIR "/collectors/probe/include -L" +
                    libraries + " -ldwell -Wl,-rpath," + libraries);
         const Outcome outcome = shop.record({"--", shop.path("a.out")});
-        QVERIFY2(outcome.status == 0, outcome.errors);
+        QVERIFY2(outcome.status == 0 && !outcome.errors.contains("ThreadSanitizer"), outcome.errors);
         QVERIFY(!reportRows(shop.session(), "messages").isEmpty());
     }
 
