@@ -257,7 +257,7 @@ private slots:
         QCOMPARE(figure(table, "GOMP_parallel", "idle_ns"), -1);
     }
 
-    void blamesNoMoreIdlenessThanThereWas()
+    void sharesAddUpWhenSamplesOvershoot()
     {
         SessionFixture session;
         const ThreadId busy = session.addThread("busy");
@@ -270,8 +270,9 @@ private slots:
                                         4 * Millisecond);
 
         const Table table = idleTable(*session.finish(12 * Millisecond), {.threads = {busy, idle}}, {});
-        QCOMPARE(figure(table, "a", "idle_ns"), 9);
-        QCOMPARE(figure(table, "b", "idle_ns"), 3);
+        QCOMPARE(figure(table, "a", "idle_ns"), 12);
+        QCOMPARE(table.cell(0, "idle_percent"), Cell{75.0});
+        QCOMPARE(table.cell(1, "idle_percent"), Cell{25.0});
     }
 
     void leavesHousekeepersOutUnlessTheyAreChosen()

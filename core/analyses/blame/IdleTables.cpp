@@ -47,9 +47,18 @@ std::string describeParallelism(const Idleness& idleness)
 }
 
 // Samples can claim a little more than there was.
-Cell shareOfIdleTime(Nanos part, const Idleness& idleness)
+Cell shareOf(Nanos part, double whole)
 {
-    return percentCell(part, std::max(part, toWeight(allIdleTime(idleness))));
+    return percentCell(part, std::max(part, toWeight(whole)));
+}
+
+// Samples may add up to more than the threads' states do. Scaling them down would make the times worse.
+double idleTimeOfRows(const Idleness& idleness)
+{
+    double onStacks = 0;
+    for (const Worker& worker : idleness.workers)
+        onStacks += worker.onStacks.idle;
+    return std::max(onStacks, idleness.charge.idle) + idleness.unattributed;
 }
 
 Nanos unsampledIn(const StackCosts& costs)
@@ -119,20 +128,20 @@ Table idleTableOf(const Snapshot& data, const Selection& selection, const Idlene
                  {"samples", "Samples", Unit::Count}}};
     std::vector<std::pair<double, Row>> rows;
     const StackTable& stacks = *idleness.idle.table;
+    const double whole = idleTimeOfRows(idleness);
     for (const auto& [function, blame, work, score] : rankCulprits(idleness.idle, &idleness.work, stop)) {
         const std::string module = moduleNameOf(stacks, function);
         rows.emplace_back(score, Row{{stacks[function].name, module.empty() ? Cell{} : Cell{module},
                                       work.weight, blame.total.weight, blame.self.weight,
-                                      shareOfIdleTime(blame.total.weight, idleness), work.samples},
+                                      shareOf(blame.total.weight, whole), work.samples},
                                      selection});
         rows.back().second.evidence.function = function;
     }
     // These name no code, so they go first only if they are most of the story.
     const auto addRest = [&](const char* name, Nanos work, Nanos idle) {
         if (work > 0 || idle > 0)
-            rows.emplace_back(
-                double(idle) / 2,
-                Row{{name, Cell{}, work, idle, idle, shareOfIdleTime(idle, idleness), Cell{}}, selection});
+            rows.emplace_back(double(idle) / 2,
+                              Row{{name, Cell{}, work, idle, idle, shareOf(idle, whole), Cell{}}, selection});
     };
     addRest(NotSampled, unsampledIn(idleness.work), unsampledIn(idleness.idle));
     addRest(NobodyWorking, 0, toWeight(idleness.unattributed));
@@ -159,7 +168,7 @@ Table idleZonesTableOf(const Snapshot& data, const Selection& selection, const I
                              [](const auto& zone) { return scoreOf(zone.second.idle, zone.second.work); });
     for (const auto& [name, charge] : zones) {
         table.rows.push_back({{data.name(name), toWeight(charge.work), toWeight(charge.idle),
-                               shareOfIdleTime(toWeight(charge.idle), idleness)},
+                               shareOf(toWeight(charge.idle), allIdleTime(idleness))},
                               selection});
         table.rows.back().evidence.zone = name;
     }

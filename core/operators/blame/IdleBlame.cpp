@@ -237,20 +237,10 @@ void addPart(Idleness& sum, const Idleness& part)
     }
 }
 
-// Sampling errs either way, but the stacks must not be blamed for more idleness than there was.
-double idleScaleOf(const Idleness& idleness)
+void listStacks(StackCosts& costs, const Idleness& idleness, StackSums<Charge>& sums, double Charge::* part)
 {
-    double onStacks = 0;
-    for (const Worker& worker : idleness.workers)
-        onStacks += worker.onStacks.idle;
-    return onStacks > idleness.charge.idle ? idleness.charge.idle / onStacks : 1;
-}
-
-void listStacks(StackCosts& costs, const Idleness& idleness, StackSums<Charge>& sums, double Charge::* part,
-                double scale = 1)
-{
-    costs.stacks = sums.list([=](const Charge& charge) { return scale * charge.*part; });
-    // Only what is missing from all threads together is more than noise.
+    costs.stacks = sums.list([part](const Charge& charge) { return charge.*part; });
+    // Sampling errs either way, so only what is missing from all threads together is worth showing.
     double missing = 0;
     double missingFromEach = 0;
     for (const Worker& worker : idleness.workers) {
@@ -290,7 +280,7 @@ Idleness sweepPool(const Snapshot& data, const Selection& selection, const IdleR
     }
     if (request.byStack) {
         listStacks(result.work, result, sweeps.front().stacks(), &Charge::work);
-        listStacks(result.idle, result, sweeps.front().stacks(), &Charge::idle, idleScaleOf(result));
+        listStacks(result.idle, result, sweeps.front().stacks(), &Charge::idle);
     }
     return result;
 }
