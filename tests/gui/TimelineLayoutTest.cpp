@@ -73,6 +73,39 @@ private slots:
         QCOMPARE(labels({0, 24 * 3600 * Second}), (QStringList{"", "0", "10:00:00", "20:00:00"}));
     }
 
+    void aFlagLeavesATimeOnTheAxisWholeOrHidesIt()
+    {
+        const Look look = paperLook(1);
+        const QSize size{look.textHeight * 8, 100};
+        SessionFixture fixture;
+        // The only label is that of 500 ms.
+        const Scene scene{fixture.finish(Second),
+                          plotOf(size, 1, look),
+                          0,
+                          {{470 * Millisecond, 580 * Millisecond}, size.width()}};
+        const auto pictureWith = [&](const std::vector<Flag>& flags) {
+            QImage image{size, QImage::Format_RGB32};
+            image.fill(look.theme.background);
+            QPainter painter{&image};
+            TextCache texts;
+            Surface surface{painter, look, texts};
+            paintLabels(surface, scene, flags);
+            return image;
+        };
+        const QImage whole = pictureWith({});
+        QImage blank = whole;
+        blank.fill(look.theme.background);
+        QVERIFY(whole != blank);
+
+        int hidden = 0;
+        for (int x = 0; x < size.width(); ++x) {
+            const QImage picture = pictureWith({{{x, scene.plot.top() / 2}, "A", look.theme.background}});
+            QVERIFY2(picture == whole || picture == blank, qPrintable(QString::number(x)));
+            hidden += picture == blank ? 1 : 0;
+        }
+        QVERIFY(hidden > 0 && hidden < size.width());
+    }
+
     void viewStaysInTheSessionAndKeepsItsAnchor()
     {
         Navigator navigator;

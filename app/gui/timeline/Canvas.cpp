@@ -367,8 +367,9 @@ void Canvas::paintEvent(QPaintEvent*)
 
 void Canvas::paintMarks(Surface& surface)
 {
+    std::vector<Flag> flags;
     if (const std::optional<TimeRange> range = m_draggedRange ? m_draggedRange : m_scene.selection.range)
-        paintRange(surface, m_scene, *range);
+        paintRange(surface, m_scene, *range, flags);
     if (const Section* section =
             m_hovered && m_hovered->kind == Hit::Name ? m_rows.find(m_hovered->section) : nullptr) {
         surface.setClip({0, m_scene.plot.top(), m_scene.plot.left(), m_scene.plot.height()});
@@ -383,11 +384,12 @@ void Canvas::paintMarks(Surface& surface)
         const int outward = rect.width() < 4 * thickness ? thickness : 0;
         surface.outline(rect.adjusted(-outward, -1, outward, 0), m_look.theme.text, thickness);
     }
-    paintMarkers(surface);
+    paintMarkers(surface, flags);
+    paintLabels(surface, m_scene, flags);
     surface.endLayer();
 }
 
-void Canvas::paintMarkers(Surface& surface)
+void Canvas::paintMarkers(Surface& surface, std::vector<Flag>& flags)
 {
     const Markers markers = this->markers();
     const QRect& area = m_scene.plot;
@@ -401,7 +403,7 @@ void Canvas::paintMarkers(Surface& surface)
         const int x = xOf(*markers[index]);
         surface.setClip(area.adjusted(0, -area.top() / 2, 0, 0));
         surface.fill({x, 0, int(m_look.scale), area.bottom() + 1}, color.rgb());
-        paintFlag(surface, m_scene, {x, area.top() / 2}, index == 0 ? "A" : "B", color);
+        flags.push_back({{x, area.top() / 2}, index == 0 ? "A" : "B", color});
     }
     if (!markers[0] || !markers[1])
         return;
@@ -410,8 +412,9 @@ void Canvas::paintMarkers(Surface& surface)
     const int y = area.top() + m_look.px(3);
     surface.setClip(area);
     surface.fill({xOf(first), y + m_look.line / 2, xOf(last) - xOf(first), int(m_look.scale)}, color.rgb());
-    paintFlag(surface, m_scene, {(xOf(first) + xOf(last)) / 2, y + m_look.line / 2},
-              "A to B: " + formatDuration(double(last - first)), color);
+    flags.push_back({{(xOf(first) + xOf(last)) / 2, y + m_look.line / 2},
+                     "A to B: " + formatDuration(double(last - first)),
+                     color});
 }
 
 void Canvas::resizeEvent(QResizeEvent*)

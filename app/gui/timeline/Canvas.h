@@ -97,7 +97,7 @@ private:
     void invalidate();
     void requestPicks();
     void paintMarks(Surface& surface);
-    void paintMarkers(Surface& surface);
+    void paintMarkers(Surface& surface, std::vector<Flag>& flags);
 
     SessionModel& m_session;
     Look m_look;

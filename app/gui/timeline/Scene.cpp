@@ -56,21 +56,28 @@ void paintBackground(Surface& surface, const Scene& scene, const Axis& axis)
     surface.endLayer();
 }
 
-void paintAxis(Surface& surface, const Scene& scene, const Axis& axis)
+Axis axisOf(const Scene& scene, const Look& look)
+{
+    return axisOf(scene.viewport, scene.data->range().begin, look.textHeight * 7);
+}
+
+QRect areaOf(const Flag& flag, Surface& surface, const Scene& scene)
 {
     const Look& look = surface.look();
+    const int width = surface.widthOf(flag.text, true) + look.px(10);
+    const int left =
+        std::max(std::min(flag.centre.x() - width / 2, scene.plot.right() + 1 - width), scene.plot.left());
+    return {left, flag.centre.y() - look.line / 2, width, look.line};
+}
+
+void paintTicks(Surface& surface, const Scene& scene, const Axis& axis)
+{
     const QRect& plot = scene.plot;
-    const int gap = look.px(4);
     surface.setClip({0, 0, plot.right() + 1, plot.top()});
-    surface.text({gap, 0, plot.left() - 3 * gap, plot.top()}, axis.base,
-                 {look.theme.text, Qt::AlignRight, true});
-    for (const Tick& tick : axis.ticks) {
-        const int x = plot.left() + int(scene.viewport.xOf(tick.time));
-        surface.fill({x, plot.top() / 2, int(look.scale), plot.top() - plot.top() / 2},
-                     look.theme.unknown.rgb());
-        if (const int width = surface.widthOf(tick.label); x + gap + width <= plot.right())
-            surface.text({x + gap, 0, width, plot.top()}, tick.label, {look.theme.text});
-    }
+    for (const Tick& tick : axis.ticks)
+        surface.fill({plot.left() + int(scene.viewport.xOf(tick.time)), plot.top() / 2,
+                      int(surface.look().scale), plot.top() - plot.top() / 2},
+                     surface.theme().unknown.rgb());
 }
 
 // A veil over the rows, and a bar under the ruler.
@@ -187,9 +194,9 @@ QRect plotOf(QSize size, int namesWidth, const Look& look)
 
 void paintScene(Surface& surface, const Scene& scene)
 {
-    const Axis axis = axisOf(scene.viewport, scene.data->range().begin, surface.look().textHeight * 7);
+    const Axis axis = axisOf(scene, surface.look());
     paintBackground(surface, scene, axis);
-    paintAxis(surface, scene, axis);
+    paintTicks(surface, scene, axis);
 
     surface.setClip({0, scene.plot.top(), scene.plot.left(), scene.plot.height()});
     for (const RowLayout& layout : scene.rows) {
@@ -202,7 +209,7 @@ void paintScene(Surface& surface, const Scene& scene)
     paintNotes(surface, scene);
 }
 
-void paintRange(Surface& surface, const Scene& scene, TimeRange range)
+void paintRange(Surface& surface, const Scene& scene, TimeRange range, std::vector<Flag>& flags)
 {
     const Run run = scene.viewport.runOf(range);
     if (run.width() == 0)
@@ -216,22 +223,34 @@ void paintRange(Surface& surface, const Scene& scene, TimeRange range)
         surface.fill({area.left(), 0, hair, area.height()}, accent.rgb());
     if (range.end <= scene.viewport.range.end)
         surface.fill({area.right() + 1 - hair, 0, hair, area.height()}, accent.rgb());
-    paintFlag(surface, scene, {area.center().x(), scene.plot.top() / 2},
-              formatDuration(double(range.length())), accent);
+    flags.push_back(
+        {{area.center().x(), scene.plot.top() / 2}, formatDuration(double(range.length())), accent});
 }
 
-void paintFlag(Surface& surface, const Scene& scene, QPoint centre, std::string_view text,
-               const QColor& color)
+void paintLabels(Surface& surface, const Scene& scene, std::span<const Flag> flags)
 {
     const Look& look = surface.look();
-    const int width = surface.widthOf(text, true) + look.px(10);
-    const int left =
-        std::max(std::min(centre.x() - width / 2, scene.plot.right() + 1 - width), scene.plot.left());
-    const QRect flag{left, centre.y() - look.line / 2, width, look.line};
-    surface.setClip(flag);
-    surface.endLayer();
-    surface.fill(flag, color.rgb());
-    surface.text(flag, text, {look.theme.background, Qt::AlignHCenter, true});
+    const QRect& plot = scene.plot;
+    const Axis axis = axisOf(scene, look);
+    const int gap = look.px(4);
+    surface.setClip({0, 0, plot.right() + 1, plot.top()});
+    surface.text({gap, 0, plot.left() - 3 * gap, plot.top()}, axis.base,
+                 {look.theme.text, Qt::AlignRight, true});
+    for (const Tick& tick : axis.ticks) {
+        const QRect label{plot.left() + int(scene.viewport.xOf(tick.time)) + gap, 0,
+                          surface.widthOf(tick.label), plot.top()};
+        // Half covered, "100 ms" would read as "0 ms".
+        const auto covers = [&](const Flag& flag) { return areaOf(flag, surface, scene).intersects(label); };
+        if (label.right() < plot.right() && std::ranges::none_of(flags, covers))
+            surface.text(label, tick.label, {look.theme.text});
+    }
+    for (const Flag& flag : flags) {
+        const QRect area = areaOf(flag, surface, scene);
+        surface.setClip(area);
+        surface.endLayer();
+        surface.fill(area, flag.color.rgb());
+        surface.text(area, flag.text, {look.theme.background, Qt::AlignHCenter, true});
+    }
 }
 
 } // namespace dwell::timeline

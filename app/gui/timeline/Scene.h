@@ -33,11 +33,18 @@ struct Scene {
 
 QRect plotOf(QSize size, int namesWidth, const Look& look);
 
-void paintScene(Surface& surface, const Scene& scene);
-// Shades the range, and gives its length on the axis.
-void paintRange(Surface& surface, const Scene& scene, TimeRange range);
 // A label on a solid ground, moved sideways as far as it takes to stay over the plot.
-void paintFlag(Surface& surface, const Scene& scene, QPoint centre, std::string_view text,
-               const QColor& color);
+struct Flag {
+    QPoint centre;
+    std::string text;
+    QColor color;
+};
+
+// All but the axis's labels, which depend on the flags.
+void paintScene(Surface& surface, const Scene& scene);
+// Shades the range, and adds a flag with its length.
+void paintRange(Surface& surface, const Scene& scene, TimeRange range, std::vector<Flag>& flags);
+// The flags, and the times on the axis that they leave whole.
+void paintLabels(Surface& surface, const Scene& scene, std::span<const Flag> flags);
 
 } // namespace dwell::timeline

@@ -168,8 +168,10 @@ void TimelineChart::paintChart(QPainter& painter, const QRect& area) const
     TextCache texts;
     Surface surface{painter, look, texts};
     paintScene(surface, scene);
+    std::vector<Flag> flags;
     if (m_selection.range && !m_shown.range)
-        paintRange(surface, scene, *m_selection.range);
+        paintRange(surface, scene, *m_selection.range, flags);
+    paintLabels(surface, scene, flags);
     paintLegend(surface, {0, scene.plot.bottom() + 1, area.width() * scale, legendHeight(look)}, *m_data,
                 m_selection);
     surface.endLayer();
