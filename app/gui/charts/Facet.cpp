@@ -40,7 +40,7 @@ public:
         QBrush brush;
     };
 
-    Bars(QCPAxis* keys, QCPAxis* values, std::vector<Bar> bars, int gap, int leastWidth)
+    Bars(QCPAxis* keys, QCPAxis* values, std::vector<Bar> bars, QSize gap, int leastWidth)
         : QCPAbstractPlottable{keys, values}, m_bars{std::move(bars)}, m_gap{gap}, m_leastWidth{leastWidth}
     {
         setAntialiased(false);
@@ -61,7 +61,8 @@ protected:
                                         coordsToPixels(bar.keys.upper, bar.values.upper)}
                                      .normalized();
             QRectF box{QPointF{exact.topLeft().toPoint()}, QPointF{exact.bottomRight().toPoint()}};
-            box.setWidth(std::max<double>(m_leastWidth, box.width() - (box.width() > 4 ? m_gap : 0)));
+            box.setWidth(std::max<double>(m_leastWidth, box.width() - (box.width() > 4 ? m_gap.width() : 0)));
+            box.setHeight(box.height() - (box.height() > 4 ? m_gap.height() : 0));
             if (!box.isEmpty())
                 painter->fillRect(box, bar.brush);
         }
@@ -84,7 +85,7 @@ private:
     }
 
     std::vector<Bar> m_bars;
-    int m_gap;
+    QSize m_gap;
     int m_leastWidth;
 };
 
@@ -206,6 +207,8 @@ void Facet::addSeries(std::size_t firstBar, std::size_t lastBar) const
     const double growth = hasRows() && lastBar - firstBar > MostRowsOnPaper ? 0.14 : 0;
     // A little must not look like nothing, unless showing it would hide a neighbour.
     const bool showsEveryBar = areBarsCounts || (hasRows() && (plot.isGrouped || plot.series.size() == 1));
+    // The bars of a group must stay apart in grey.
+    const QSize gap{areBarsCounts ? 1 : 0, plot.isGrouped ? 1 : 0};
     std::vector<double> tops(plot.barCount());
     double tallest = 0;
     for (std::size_t index = 0; index < plot.series.size(); ++index) {
@@ -226,8 +229,7 @@ void Facet::addSeries(std::size_t firstBar, std::size_t lastBar) const
             if (!plot.isOverlaid)
                 bars.push_back({keys, {from, tops[bar]}, brushOf(series, bar, *m_theme)});
         }
-        auto* drawn =
-            new Bars{&keyAxis(), &valueAxis(), std::move(bars), areBarsCounts ? 1 : 0, showsEveryBar ? 1 : 0};
+        auto* drawn = new Bars{&keyAxis(), &valueAxis(), std::move(bars), gap, showsEveryBar ? 1 : 0};
         drawn->setName(series.name);
         if (series.name.isEmpty())
             drawn->removeFromLegend();

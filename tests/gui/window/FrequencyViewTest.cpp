@@ -28,6 +28,18 @@ class FrequencyViewTest : public QObject {
         return textOf(plotIn(desk, "residency-bars").plot().table, {"cpus", "khz", column});
     }
 
+    static QImage pictureOfASecond(double active)
+    {
+        const Plot plot{.categories = {"500 MHz"},
+                        .series = {{"Total", &Theme::series, {1e9}}, {"Active", &Theme::running, {active}}},
+                        .isGrouped = true};
+        QImage image{sizeOnPaper(plot), QImage::Format_RGB32};
+        image.fill(Qt::white);
+        QPainter painter{&image};
+        paintOnPaper(plot, painter, image.rect());
+        return image;
+    }
+
     const WorkedFrequencies m_worked;
     const QString m_file = QString::fromStdString(m_worked.path());
 
@@ -132,20 +144,25 @@ private slots:
 
     void aBriefResidencyDoesNotLookLikeNone()
     {
-        const auto pictureWith = [](double active) {
-            const Plot plot{
-                .categories = {"500 MHz"},
-                .series = {{"Total", &Theme::series, {1e9}}, {"Active", &Theme::running, {active}}},
-                .isGrouped = true};
-            QImage image{sizeOnPaper(plot), QImage::Format_RGB32};
-            image.fill(Qt::white);
-            QPainter painter{&image};
-            paintOnPaper(plot, painter, image.rect());
-            painter.end();
-            return image;
+        QCOMPARE(pictureOfASecond(0), pictureOfASecond(0));
+        QVERIFY(pictureOfASecond(1) != pictureOfASecond(0));
+    }
+
+    void totalAndActiveStayApartWithoutColor()
+    {
+        const QImage image = pictureOfASecond(1e9);
+        const auto rowsIn = [&](const QColor& color) {
+            std::vector<int> rows;
+            for (int y = 0; y < image.height(); ++y) {
+                if (image.pixelColor(image.width() / 2, y) == color)
+                    rows.push_back(y);
+            }
+            return rows;
         };
-        QCOMPARE(pictureWith(0), pictureWith(0));
-        QVERIFY(pictureWith(1) != pictureWith(0));
+        const std::vector<int> total = rowsIn(Theme::paper().series);
+        const std::vector<int> active = rowsIn(Theme::paper().running);
+        QVERIFY(!total.empty() && !active.empty());
+        QCOMPARE(active.front() - total.back(), 2);
     }
 
     void refusesACpuInNoDomain()
