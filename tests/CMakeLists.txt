@@ -14,6 +14,7 @@ function(dwell_tests name)
     list(FILTER others EXCLUDE REGEX "Test\\.cpp$")
     list(FILTER files INCLUDE REGEX "/(${DWELL_TEST_CLASSES})Test\\.cpp$")
     add_executable(${name} EXCLUDE_FROM_ALL ${others} ${files})
+    dwell_compile_by_folder(${name} ${others} ${files})
     set_target_properties(${name} PROPERTIES AUTOMOC ON)
     # Optimising the tests' own code would take longer than running it.
     target_compile_options(${name} PRIVATE -O0)

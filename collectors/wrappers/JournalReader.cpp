@@ -38,7 +38,7 @@ const std::map<int, JournalReader::Writer>& JournalReader::read()
     for (int word = 0; word < DWELL_JOURNAL_SLOTS / 64; ++word) {
         for (std::uint64_t bits = load(m_journal.taken_slots[word]); bits != 0; bits &= bits - 1) {
             const int index = word * 64 + std::countr_zero(bits);
-            const dwell_journal_slot& slot = m_journal.slots[index];
+            const dwell_journal_slot& slot = m_journal.thread_slots[index];
             const std::uint64_t claimedAt = load(slot.claimed_at);
             if (claimedAt == 0 || m_writers.contains(index))
                 continue;
@@ -52,7 +52,7 @@ const std::map<int, JournalReader::Writer>& JournalReader::read()
         }
     }
     for (auto& [index, writer] : m_writers)
-        readSlot(m_journal.slots[index], writer);
+        readSlot(m_journal.thread_slots[index], writer);
     return m_writers;
 }
 
@@ -100,7 +100,7 @@ void JournalReader::free(int slot)
 {
     if (const std::uint32_t page = m_writers.extract(slot).mapped().page; isPage(page))
         freePage(page - 1);
-    m_journal.slots[slot] = {};
+    m_journal.thread_slots[slot] = {};
     clearBit(m_journal.taken_slots, std::uint32_t(slot));
 }
 

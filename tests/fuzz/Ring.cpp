@@ -189,7 +189,7 @@ private:
                                bytesOf(shared.commands, 2),
                                bytesOf(&arena().at<char>(0), positionOf(Threads, 0) - sizeof(dwell_block)),
                                bytesOf(m_journal->taken_slots),
-                               bytesOf(m_journal->slots).first(offsetof(dwell_journal_slot, idle)),
+                               bytesOf(m_journal->thread_slots).first(offsetof(dwell_journal_slot, idle)),
                                bytesOf(m_journal->pages, 2)};
         const std::span<char> part = parts[step.place % parts.size()];
         const std::span<char> rest = part.subspan(std::size_t{step.time} * 4 % part.size());

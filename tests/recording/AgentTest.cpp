@@ -12,7 +12,6 @@ using namespace dwell::test;
 
 namespace {
 
-constexpr int Patience = 60'000;
 // Of the 50 ms that the targets work. The end of it can fall between two ticks.
 constexpr Nanos MostOfTheWork = 25 * Millisecond;
 

@@ -14,8 +14,6 @@ using namespace dwell::test;
 
 namespace {
 
-constexpr int Patience = 60'000;
-
 // The values of the keys, which are separated by spaces, as a JSON array.
 QByteArray pick(const QJsonValue& object, const QString& keys)
 {

@@ -15,8 +15,6 @@ using namespace dwell::test;
 
 namespace {
 
-constexpr int Patience = 60'000;
-
 // The target "steered", recorded from its start or not at all. It works only when told to.
 struct Steered {
     explicit Steered(bool isRecorded)
@@ -83,7 +81,7 @@ qint64 countIn(const QJsonValue& figures, const QString& table, const QString& n
     return 0;
 }
 
-QString contentOf(const QString& path)
+QString textIn(const QString& path)
 {
     QFile file{path};
     return file.open(QFile::ReadOnly) ? QString::fromUtf8(file.readAll()) : QString{};
@@ -284,13 +282,13 @@ private slots:
         BackgroundProcess other;
         target.folder.start(first, target.watchCommand({"--stats", totals}));
         target.folder.start(other, target.watchCommand({"--stats", second, "--figures", "period"}));
-        DWELL_SHOWS(contentOf(second), "outer +0 ");
-        DWELL_SHOWS(contentOf(totals), "outer +77 ");
+        DWELL_SHOWS(textIn(second), "outer +0 ");
+        DWELL_SHOWS(textIn(totals), "outer +77 ");
         QVERIFY(!target.hasTemporarySession());
         target.tell("3");
         target.finish();
         QVERIFY(first.waitForFinished(Patience));
-        DWELL_SHOWS(contentOf(totals), "outer +80 ");
+        DWELL_SHOWS(textIn(totals), "outer +80 ");
     }
 
     void leavesNothingBehind()

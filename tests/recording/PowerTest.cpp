@@ -17,7 +17,6 @@ using namespace dwell::test;
 
 namespace {
 
-constexpr int Patience = 60'000;
 const QString Little = "devices/system/cpu/cpufreq/policy0/";
 const QString Big = "devices/system/cpu/cpufreq/policy1/";
 

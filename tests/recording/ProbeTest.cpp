@@ -12,8 +12,6 @@ using namespace dwell::test;
 
 namespace {
 
-constexpr int Patience = 60'000;
-
 qint64 figureOf(const QString& session, const QString& zone, const QString& column = "count",
                 const QStringList& options = {})
 {

@@ -18,8 +18,6 @@ using namespace dwell::test;
 
 namespace {
 
-constexpr int Patience = 60'000;
-
 QByteArray contentOf(const QString& path)
 {
     return QByteArray::fromStdString(readFile(path.toStdString()).value_or(""));

@@ -15,8 +15,6 @@ using namespace dwell::test;
 class RemoteTest : public QObject {
     Q_OBJECT
 
-    static constexpr int Patience = 60'000;
-
     static QStringList onBoard(const QStringList& arguments)
     {
         return QStringList{"--host", "board"} + arguments;

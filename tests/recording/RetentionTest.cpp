@@ -12,8 +12,6 @@ using namespace dwell::test;
 
 namespace {
 
-constexpr int Patience = 120'000;
-
 std::optional<Deadline> deadlineIn(const QString& session, std::string_view name)
 {
     const SnapshotPtr data = openSession(session);

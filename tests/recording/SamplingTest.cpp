@@ -13,8 +13,6 @@ using namespace dwell::test;
 
 namespace {
 
-constexpr int Patience = 60'000;
-
 // The lines "function nanoseconds", added up.
 std::map<std::string, Nanos> measuredIn(const QByteArray& output)
 {

@@ -6,6 +6,9 @@
 
 namespace dwell::test {
 
+// How many milliseconds to wait for what must happen, however slow the machine.
+constexpr int Patience = 120'000;
+
 QString dwellProgram();
 // The program built from tests/targets/NAME.c or NAME.cpp.
 QString targetProgram(const QString& name);

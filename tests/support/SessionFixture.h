@@ -9,6 +9,8 @@
 
 namespace dwell::test {
 
+constexpr Nanos Ms = Millisecond;
+
 // A session file with events of the test's choosing. Its clock starts at 0, and it has one process.
 class SessionFixture {
 public:

@@ -15,7 +15,6 @@ namespace dwell::test {
 struct WorkedFrequencies : SessionFixture {
     WorkedFrequencies()
     {
-        constexpr Nanos Ms = Millisecond;
         FrequencyBuilder power{builder(), Source::Import};
         for (const int cpu : {0, 1}) {
             power.frequencyMarked(10 * Ms, cpu, 500'000);

@@ -17,7 +17,7 @@ namespace {
 
 // What each thread does at each tick: a small letter works in the function and zone of that name, '.' sleeps,
 // '~' spins, '?' waits for a CPU, and a space is outside its life.
-using Script = std::vector<std::string>;
+using PoolScript = std::vector<std::string>;
 
 // A wait for a CPU is work unless the thread then sleeps within `leastTicks` of running.
 bool works(const std::string& line, std::size_t time, std::ptrdiff_t leastTicks)
@@ -40,7 +40,7 @@ void forEachRun(const std::string& line, Nanos tick, Visit visit)
 enum class Told { ByStates, ByMarks };
 
 // A sample comes at the last moment of each tick on a CPU.
-SnapshotPtr play(SessionFixture& session, const Script& script, Told told, Nanos tick = Millisecond)
+SnapshotPtr play(SessionFixture& session, const PoolScript& script, Told told, Nanos tick = Millisecond)
 {
     SessionBuilder& builder = session.builder();
     StackBuilder& stacks = session.stacks();
@@ -73,7 +73,7 @@ SnapshotPtr play(SessionFixture& session, const Script& script, Told told, Nanos
 }
 
 // Setup, solve and io are a, b and c.
-Script workedExample()
+PoolScript workedExample()
 {
     const auto line = [](std::initializer_list<char> letters) {
         std::string text;
@@ -96,9 +96,9 @@ double figure(const Table& table, const std::string& name, const char* column)
     return -1;
 }
 
-Script randomScript(Dice& dice, std::size_t length, std::string_view letters)
+PoolScript randomScript(Dice& dice, std::size_t length, std::string_view letters)
 {
-    Script script(std::size_t(1 + dice.below(5)));
+    PoolScript script(std::size_t(1 + dice.below(5)));
     for (std::string& line : script) {
         while (line.size() < length)
             line.append(std::size_t(1 + dice.ofAnySize(3)),
@@ -117,7 +117,7 @@ struct Twin {
     std::map<char, Charge> byLetter;
 };
 
-Twin tickByTick(const Script& script, std::size_t first, std::size_t last, double tick)
+Twin tickByTick(const PoolScript& script, std::size_t first, std::size_t last, double tick)
 {
     Twin twin;
     const auto leastTicks = std::ptrdiff_t(std::ceil(LeastWork / tick));
@@ -139,7 +139,7 @@ Twin tickByTick(const Script& script, std::size_t first, std::size_t last, doubl
     return twin;
 }
 
-bool isNear(double one, double other)
+bool isWithinRounding(double one, double other)
 {
     return std::abs(one - other) <= 8;
 }
@@ -155,7 +155,7 @@ double weightOf(const StackCosts& costs, std::string_view function)
     return sum;
 }
 
-Selection allThreadsOf(const Script& script)
+Selection allThreadsOf(const PoolScript& script)
 {
     Selection selection;
     for (std::size_t index = 0; index < script.size(); ++index)
@@ -278,8 +278,8 @@ private slots:
     void leavesHousekeepersOutUnlessTheyAreChosen()
     {
         SessionFixture session;
-        const Script script{std::string(200, 'a'), std::string(100, '.') + std::string(100, 'b'),
-                            "c" + std::string(199, '.')};
+        const PoolScript script{std::string(200, 'a'), std::string(100, '.') + std::string(100, 'b'),
+                                "c" + std::string(199, '.')};
         const SnapshotPtr data = play(session, script, Told::ByStates);
         QCOMPARE(figure(idleTable(*data, {}, {}), "a", "idle_ns"), 100);
         QCOMPARE(figure(idleTable(*data, {.range = TimeRange{0, 50 * Millisecond}}, {}), "a", "idle_ns"), 50);
@@ -386,7 +386,7 @@ private slots:
             // From samples, the edges of spinning are known only to within one.
             const std::string_view letters = told == Told::ByMarks ? "ab.~" : dice.oneIn(2) ? "ab." : "ab.?";
             const auto length = std::size_t(dice.oneIn(15) ? 90'000 : 10 + dice.ofAnySize(13));
-            Script script = randomScript(dice, length, letters);
+            PoolScript script = randomScript(dice, length, letters);
             const auto first = std::size_t(dice.oneIn(2) ? 0 : dice.below(Nanos(length) / 2));
             const Twin twin = tickByTick(script, first, length, Tick);
             std::ranges::rotate(script, script.begin() + dice.below(std::ssize(script)));
@@ -396,27 +396,29 @@ private slots:
             Selection selection = allThreadsOf(script);
             selection.range = {Nanos(first) * Tick, Forever};
             const Idleness idleness = blameIdleness(*data, selection, {Grouping::ByThread, true, 7}, {});
-            RC_ASSERT(isNear(idleness.present, twin.present));
-            RC_ASSERT(isNear(idleness.charge.work, twin.all.work));
-            RC_ASSERT(isNear(idleness.charge.idle, twin.all.idle));
-            RC_ASSERT(isNear(idleness.unattributed, twin.unattributed));
-            RC_ASSERT(isNear(idleness.charge.work + idleness.charge.idle + idleness.unattributed,
-                             idleness.present));
+            RC_ASSERT(isWithinRounding(idleness.present, twin.present));
+            RC_ASSERT(isWithinRounding(idleness.charge.work, twin.all.work));
+            RC_ASSERT(isWithinRounding(idleness.charge.idle, twin.all.idle));
+            RC_ASSERT(isWithinRounding(idleness.unattributed, twin.unattributed));
+            RC_ASSERT(isWithinRounding(idleness.charge.work + idleness.charge.idle + idleness.unattributed,
+                                       idleness.present));
             const double perBucket = double(idleness.range.length()) / 7;
-            RC_ASSERT(
-                isNear(std::reduce(idleness.workingCounts.begin(), idleness.workingCounts.end()) * perBucket,
-                       twin.all.work));
+            RC_ASSERT(isWithinRounding(
+                std::reduce(idleness.workingCounts.begin(), idleness.workingCounts.end()) * perBucket,
+                twin.all.work));
             RC_ASSERT(weightOf(idleness.work, "spin") + weightOf(idleness.idle, "spin") == 0);
             for (const auto& [letter, charge] : twin.byLetter) {
                 if (letter == '?')
                     continue;
                 const std::string name{letter};
-                RC_ASSERT(isNear(idleness.zones.at(*data->findName(name)).work, charge.work));
-                RC_ASSERT(isNear(idleness.zones.at(*data->findName(name)).idle, charge.idle));
+                RC_ASSERT(isWithinRounding(idleness.zones.at(*data->findName(name)).work, charge.work));
+                RC_ASSERT(isWithinRounding(idleness.zones.at(*data->findName(name)).idle, charge.idle));
                 RC_ASSERT(weightOf(idleness.idle, name) <=
                           double(script.size() - 1) * weightOf(idleness.work, name) + 8);
-                RC_ASSERT((letters.ends_with('?') || isNear(weightOf(idleness.work, name), charge.work)));
-                RC_ASSERT((letters.ends_with('?') || isNear(weightOf(idleness.idle, name), charge.idle)));
+                RC_ASSERT(
+                    (letters.ends_with('?') || isWithinRounding(weightOf(idleness.work, name), charge.work)));
+                RC_ASSERT(
+                    (letters.ends_with('?') || isWithinRounding(weightOf(idleness.idle, name), charge.idle)));
             }
         }));
     }

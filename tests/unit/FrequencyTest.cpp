@@ -11,8 +11,6 @@ using namespace dwell::test;
 
 namespace {
 
-constexpr Nanos Ms = Millisecond;
-
 struct Board : SessionFixture {
     FrequencyBuilder power{builder(), Source::Import};
 

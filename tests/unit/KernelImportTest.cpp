@@ -20,7 +20,7 @@ using namespace dwell::test;
 namespace {
 
 using Context = KernelEvent::Context;
-using Times = std::map<int, std::pair<Nanos, Nanos>>; // running and runnable, by tid
+using TimesByTid = std::map<int, std::pair<Nanos, Nanos>>; // running and runnable, by tid
 
 // A line of the kernel's text. Times are milliseconds after 1 s.
 QByteArray line(int tid, int cpu, int time, const QByteArray& event, const char* flags = "d..2")
@@ -73,17 +73,17 @@ QString caveatsOf(const Snapshot& data)
     return all;
 }
 
-Times timesOf(const Snapshot& data)
+TimesByTid timesOf(const Snapshot& data)
 {
-    Times times;
+    TimesByTid times;
     for (const ThreadTimes& each : threadTimes(data, {}, {}))
         times[data.thread(each.thread).tid] = {each.running, each.runnable};
     return times;
 }
 
-Times timesOf(const Schedule& schedule)
+TimesByTid timesOf(const Schedule& schedule)
 {
-    Times times;
+    TimesByTid times;
     std::map<int, std::pair<Nanos, Nanos*>> states; // since when, and what that adds to
     const auto enter = [&](int tid, Nanos time, Nanos* sum) {
         if (const auto [since, earlier] = std::exchange(states[tid], {time, sum}); earlier != nullptr)
@@ -253,7 +253,7 @@ private slots:
         options.version == 0 ? writeFtraceText(tracePath(), schedule)
                              : writeTraceDat(tracePath(), schedule, options);
         const QByteArray intact = traceBytes();
-        const Times truth = timesOf(schedule);
+        const TimesByTid truth = timesOf(schedule);
         for (const qsizetype size :
              {intact.size() * 2 / 5 + 3, intact.size() * 3 / 5 + 1, intact.size() - 4100}) {
             const SnapshotPtr data = import(intact.left(size));

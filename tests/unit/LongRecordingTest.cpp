@@ -20,24 +20,24 @@ using namespace dwell::test;
 
 namespace {
 
-constexpr Nanos Period = Millisecond;
+constexpr Nanos SlotLength = Millisecond;
 constexpr std::int64_t Limit = 1 << 20;
 
 // A slot loop with events on every kind of track. The same dice give the same events.
-class Radio {
+class LongRadio {
 public:
-    Radio(const Retention& retention, Dice dice, std::optional<Deadline> deadline)
+    LongRadio(const Retention& retention, Dice dice, std::optional<Deadline> deadline)
         : fixture{retention}, m_dice{dice}
     {
         if (deadline) {
             m_builder.setDeadline(m_slot, *deadline);
-            m_builder.setDeadline(m_read, {Period / 2});
+            m_builder.setDeadline(m_read, {SlotLength / 2});
         }
     }
 
     SnapshotPtr run(int slotCount, bool isLast)
     {
-        for (int slot = 1; slot <= slotCount; ++slot, m_time += Period) {
+        for (int slot = 1; slot <= slotCount; ++slot, m_time += SlotLength) {
             addSlot();
             if (slot % 2000 == 0) {
                 m_builder.addStacks(fixture.stacks().takeAdditions());
@@ -61,8 +61,9 @@ private:
 
     void addSlot()
     {
-        const Nanos start = m_time + (m_dice.oneIn(15'000) ? Period / 2 : 0);
-        const Nanos end = m_dice.oneIn(15'000) ? m_time + Period - 1 : start + 400'000 + m_dice.below(300);
+        const Nanos start = m_time + (m_dice.oneIn(15'000) ? SlotLength / 2 : 0);
+        const Nanos end =
+            m_dice.oneIn(15'000) ? m_time + SlotLength - 1 : start + 400'000 + m_dice.below(300);
         Nanos childTime = 0;
         for (Nanos leaf = start; leaf < start + 8000; leaf += 1000) {
             const Nanos duration = m_dice.below(1000);
@@ -75,10 +76,10 @@ private:
         lane(Role::Runnable).append({m_time, start});
         lane(Role::Messages, Shape::Marks).append({start, start}, "tick");
         named(Role::Frames, Shape::Spans, "frame")
-            .append({m_time, m_time + Period, m_builder.intern("frame")});
+            .append({m_time, m_time + SlotLength, m_builder.intern("frame")});
         named(Role::Plot, Shape::Levels, "backlog").addLevel(start, double(m_dice.below(50)));
-        named(Role::ProcessCpu, Shape::Amounts, "").addAmount({m_time, m_time + Period}, end - start);
-        m_totalCpu.addAmount({m_time, m_time + Period}, end - start);
+        named(Role::ProcessCpu, Shape::Amounts, "").addAmount({m_time, m_time + SlotLength}, end - start);
+        m_totalCpu.addAmount({m_time, m_time + SlotLength}, end - start);
         named(Role::Memory, Shape::Levels, "").addLevel(start, double(m_dice.below(50)));
 
         const Value index = m_dice.below(3);
@@ -92,7 +93,7 @@ private:
                       MetricFigures::of(m_dice.below(99)));
         m_metrics.flush(m_time);
         fixture.samples().addSample(m_thread, start + 50, m_stacks[std::size_t(index)], 1000 + index);
-        fixture.samples().addWait(m_thread, {end, m_time + Period}, m_stacks[std::size_t(index)]);
+        fixture.samples().addWait(m_thread, {end, m_time + SlotLength}, m_stacks[std::size_t(index)]);
     }
 
     Dice m_dice;
@@ -178,8 +179,8 @@ private slots:
             return openSession(folder.filePath(name));
         };
         const auto mergeRadios = [&](const Retention& one, const Retention& other, const char* name) {
-            Radio sized{one, Dice{1}, Deadline{Period * 3 / 4}};
-            Radio recent{other, Dice{2}, Deadline{Period * 3 / 4}};
+            LongRadio sized{one, Dice{1}, Deadline{SlotLength * 3 / 4}};
+            LongRadio recent{other, Dice{2}, Deadline{SlotLength * 3 / 4}};
             sized.fixture.builder().info().facts["hostname"] = "north";
             recent.fixture.builder().info().facts["hostname"] = "south";
             sized.run(100'000, true);
@@ -221,13 +222,13 @@ private slots:
     {
         QFETCH(int, round);
         QVERIFY(holdsForAll(1, [&](Dice& dice) {
-            const std::array<std::optional<Deadline>, 3> deadlines{Deadline{Period * 3 / 4, Period},
-                                                                   Deadline{Period * 3 / 4}, std::nullopt};
+            const std::array<std::optional<Deadline>, 3> deadlines{
+                Deadline{SlotLength * 3 / 4, SlotLength}, Deadline{SlotLength * 3 / 4}, std::nullopt};
             const std::optional<Deadline> deadline = deadlines[std::size_t(round)];
             const Retention retention =
                 round == 1 ? Retention{.mostBytes = 2 * Limit} : Retention{1 + dice.below(3 * Second)};
-            Radio bounded{retention, dice, deadline};
-            Radio plain{{}, dice, deadline};
+            LongRadio bounded{retention, dice, deadline};
+            LongRadio plain{{}, dice, deadline};
             const int firstSlots = 5000 + int(dice.below(9000));
             const SnapshotPtr prunedEarly = bounded.run(firstSlots, false);
             const SnapshotPtr wholeEarly = plain.run(firstSlots, false);

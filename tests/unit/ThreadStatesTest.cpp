@@ -15,8 +15,6 @@ using namespace dwell::test;
 
 namespace {
 
-constexpr Nanos Ms = Millisecond;
-
 std::vector<Event> eventsOf(const Snapshot& data, ThreadId thread, Role role, Shape shape = Shape::Spans)
 {
     for (const TrackId track : data.tracksOf(thread)) {

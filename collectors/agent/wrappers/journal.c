@@ -44,7 +44,7 @@ static void claim_slot(void)
     const int index = take_bit(writer.journal->taken_slots, DWELL_JOURNAL_SLOTS);
     if (index < 0)
         return;
-    struct dwell_journal_slot* slot = writer.slot = &writer.journal->slots[index];
+    struct dwell_journal_slot* slot = writer.slot = &writer.journal->thread_slots[index];
     slot->pid = dwell_process.pid;
     slot->tid = dwell_thread.tid;
     slot->pid_namespace = dwell_process.pid_namespace;

@@ -82,7 +82,7 @@ struct dwell_journal {
     uint64_t taken_pages[DWELL_JOURNAL_PAGES / 64];
     uint64_t lost; /* by threads that got no slot */
     uint32_t site_count;
-    struct dwell_journal_slot slots[DWELL_JOURNAL_SLOTS];
+    struct dwell_journal_slot thread_slots[DWELL_JOURNAL_SLOTS];
     struct dwell_journal_page pages[DWELL_JOURNAL_PAGES] __attribute__((aligned(4096)));
 };
 

@@ -18,8 +18,6 @@
 
 namespace dwell::test {
 
-constexpr int Patience = 120'000;
-
 // Unlike QVERIFY it works in any function and on any thread.
 inline void require(bool holds, const QString& complaint)
 {
