@@ -7,6 +7,7 @@
 #include "tests/support/TestRegistry.h"
 #include "tests/support/Users.h"
 
+#include <QCoreApplication>
 #include <QDir>
 #include <QTest>
 
@@ -140,6 +141,8 @@ inline std::vector<Report> everyReportOf(const Snapshot& data, const Selection& 
 // From now on, mounts are seen only by this thread and what it starts. It needs root.
 inline bool keepMountsPrivate()
 {
+    // Qt keeps its first answer. In a chroot, /proc/self/exe would afterwards give the path from outside.
+    QCoreApplication::applicationDirPath();
     return ::unshare(CLONE_NEWNS) == 0 && ::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) == 0;
 }
 
