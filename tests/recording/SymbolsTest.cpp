@@ -110,7 +110,7 @@ QString innermostOf(const Resolved& resolved, std::size_t index)
     return resolved.namesOf(index).section(';', -1);
 }
 
-constexpr std::uint64_t Base = 0x7f0000000000;
+constexpr std::uint64_t LibraryBase = 0x7f0000000000;
 
 } // namespace
 
@@ -252,12 +252,12 @@ private slots:
         for (const char* flags : {"", "-Wl,--build-id=none"}) {
             buildLibrary(shop, "lib.so", "before", flags);
             buildLibrary(shop, "new.so", "behind", flags);
-            const std::uint64_t address = Base + shop.addressOf("lib.so", "before");
-            Mapping old = shop.mappingOf("lib.so", Base);
+            const std::uint64_t address = LibraryBase + shop.addressOf("lib.so", "before");
+            Mapping old = shop.mappingOf("lib.so", LibraryBase);
             old.time = monotonicNow();
             StackResolver early;
             early.addMapping(AbsentPid, old);
-            addCall(early, AbsentPid, Base);
+            addCall(early, AbsentPid, LibraryBase);
             Resolved resolved{early.take()};
             resolved.waitFor(early, 1);
 
@@ -293,19 +293,19 @@ private slots:
         const Workshop shop;
         buildLibrary(shop, "one.so", "first", "");
         buildLibrary(shop, "two.so", "other", "");
-        const std::uint64_t address = Base + shop.addressOf("one.so", "first");
+        const std::uint64_t address = LibraryBase + shop.addressOf("one.so", "first");
         constexpr int Parent = AbsentPid;
         constexpr int Child = AbsentPid - 1;
         StackResolver resolver;
-        resolver.addMapping(Parent, shop.mappingOf("one.so", Base));
+        resolver.addMapping(Parent, shop.mappingOf("one.so", LibraryBase));
         addCall(resolver, Parent, address);
         resolver.fork(Parent, Child);
-        resolver.addMapping(Parent, shop.mappingOf("two.so", Base));
-        resolver.addMapping(Child, {.begin = Base + 16, .end = Base + 32, .path = "//anon"});
+        resolver.addMapping(Parent, shop.mappingOf("two.so", LibraryBase));
+        resolver.addMapping(Child, {.begin = LibraryBase + 16, .end = LibraryBase + 32, .path = "//anon"});
         addCall(resolver, Parent, address);
         resolver.exit(Parent);
         addCall(resolver, Child, address);
-        addCall(resolver, Child, Base + 16);
+        addCall(resolver, Child, LibraryBase + 16);
         resolver.exec(Child);
         addCall(resolver, Child, address);
         const Resolved resolved{resolver.finish()};
@@ -319,7 +319,7 @@ private slots:
     {
         const Workshop shop;
         buildLibrary(shop, "lib.so", "secret", "");
-        const std::uint64_t address = Base + shop.addressOf("lib.so", "secret");
+        const std::uint64_t address = LibraryBase + shop.addressOf("lib.so", "secret");
         const auto descriptorCount = [] {
             return QDir{"/proc/self/fd"}.entryList(QDir::Files | QDir::System).size();
         };
@@ -329,7 +329,7 @@ private slots:
         for (int index = 0; index < Count; ++index) {
             const QString name = QString::number(index);
             QVERIFY(QFile::link(shop.path("lib.so"), shop.path(name)));
-            resolver.addMapping(AbsentPid - index, shop.mappingOf(name, Base));
+            resolver.addMapping(AbsentPid - index, shop.mappingOf(name, LibraryBase));
         }
         for (int index = 0; index < Count; ++index) {
             addCall(resolver, AbsentPid - index, address);
@@ -357,11 +357,11 @@ private slots:
                 damaged[dice() % damaged.size()] = char(dice() >> dice() % 32);
             shop.write("damaged", damaged);
             StackResolver resolver;
-            resolver.addMapping(AbsentPid, shop.mappingOf("damaged", Base));
-            const std::vector<std::uint64_t> words(64, Base + main + 20);
+            resolver.addMapping(AbsentPid, shop.mappingOf("damaged", LibraryBase));
+            const std::vector<std::uint64_t> words(64, LibraryBase + main + 20);
             for (std::uint64_t offset = 0; offset < 400; offset += 7) {
                 Registers registers{.known = UINT64_MAX};
-                registers.setPc(Base + main - 64 + offset);
+                registers.setPc(LibraryBase + main - 64 + offset);
                 QVERIFY(resolver.addStack(0, AbsentPid, {registers, std::as_bytes(std::span{words})}));
             }
             QVERIFY(Resolved{resolver.finish()}.table.isSound());

@@ -140,16 +140,17 @@ private slots:
 
     void pagesBackWithoutStartingOver()
     {
-        constexpr Nanos Period = 10 * Millisecond;
+        constexpr Nanos Interval = 10 * Millisecond;
         SessionFixture session;
         addJobs(session, 40'000);
         const SessionReader reader{session.path()};
         const SnapshotPtr data = reader.snapshot();
         RunningTotals totals;
-        totals.report(*data, {3999 * Period, 4000 * Period});
+        totals.report(*data, {3999 * Interval, 4000 * Interval});
         const std::int64_t wholePass = reader.chunksDecoded();
         for (Nanos page = 3998; page > 3988; --page) {
-            const Table zones = totals.report(*data, {page * Period, (page + 1) * Period}).cumulative.zones;
+            const Table zones =
+                totals.report(*data, {page * Interval, (page + 1) * Interval}).cumulative.zones;
             QCOMPARE(zones.cell(0, "count"), Cell{(page + 1) * 10});
             QCOMPARE(zones.cell(1, "count"), Cell{(page + 1) * 40});
         }
