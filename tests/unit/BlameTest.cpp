@@ -465,6 +465,32 @@ private slots:
         QCOMPARE(figure(table, "write", "wait_ns"), 3);
     }
 
+    void chargesTheUnlockForSamplesThatDoNotShowTheHolder()
+    {
+        LockScene scene;
+        StackBuilder& stacks = scene.session.stacks();
+        const auto push = [&](StackId caller, const Module& file, const char* name) {
+            const ModuleId module = stacks.module(file);
+            return stacks.push(caller, stacks.siteOf(module, stacks.function(module, name)));
+        };
+        const Module agent{.path = "/lib/libdwell-agent.so"};
+        const Module libc{.path = "/lib/libc.so.6"};
+        // After a tail call, `update` is missing from all but the last.
+        const StackId noting = push(scene.session.stack("main"), agent, "note_release");
+        const ThreadId holder = scene.session.addThread("holder");
+        scene.wait(scene.session.addThread("waiter"), 0, 10);
+        for (Nanos time = 0;
+             const StackId stack :
+             {noting, push(noting, {.path = "[kernel]", .kind = ModuleKind::Kernel}, "page_fault"),
+              push(StackId::Truncated, libc, "memcpy"),
+              push(push(scene.session.stack("main;update"), agent, "wrapper"), libc, "pthread_spin_lock")})
+            scene.session.samples().addSample(holder, time += Millisecond, stack, Millisecond);
+        scene.release(holder, 10, "main;update");
+        const Table table = locksTable(*scene.session.finish(10 * Millisecond), {}, {});
+        QCOMPARE(figure(table, "update", "wait_ns"), 10);
+        QCOMPARE(figure(table, "pthread_spin_lock", "wait_ns"), 1);
+    }
+
     void ranksHoldersAboveTheirHelpersAndCallers()
     {
         LockScene scene;

@@ -3,13 +3,13 @@
 #include "core/base/Error.h"
 #include "core/model/Blame.h"
 #include "core/model/FunctionNames.h"
+#include "core/operators/EachSpan.h"
 #include "core/operators/Ranges.h"
 #include "core/operators/spans/SpanSearch.h"
 #include "core/operators/spans/SpanWindows.h"
 #include "core/operators/stacks/StackSums.h"
 #include "core/operators/threads/ThreadTimes.h"
 
-#include "core/operators/EachSpan.h"
 #include <fmt/core.h>
 
 namespace dwell {
@@ -266,12 +266,18 @@ std::vector<Evidence> evidenceOf(const Snapshot& data, ThreadId thread, Role rol
     return all;
 }
 
-// Such a stack lacks the function that holds the lock.
-bool isCutShort(const StackTable& table, StackId stack)
+// A truncated stack lacks the function that holds the lock, and one that ends in the agent shows our own
+// work.
+bool showsTheHolder(const StackTable& table, StackId stack)
 {
+    const auto innermost = [&]() -> const Module& { return table[table[table[stack].site].module]; };
+    while (stack > StackId::Truncated && innermost().kind == ModuleKind::Kernel)
+        stack = table[stack].caller;
+    if (isAgent(innermost()))
+        return false;
     while (stack > StackId::Truncated)
         stack = table[stack].caller;
-    return stack == StackId::Truncated;
+    return stack != StackId::Truncated;
 }
 
 // The slow lines are those that the holder's samples find, or where it was blocked. Holds that end in the
@@ -297,7 +303,7 @@ void chargeStacks(const Snapshot& data, ThreadId thread, std::span<const Hold> h
                                                       [](const Evidence& one) { return one.range.end; });
                  each != all.end() && each->range.begin < hold.range.end; ++each) {
                 if (hold.release.stack != StackId::Empty &&
-                    (!each->isSurelyFrom(hold.range) || isCutShort(*costs.table, each->stack)))
+                    (!each->isSurelyFrom(hold.range) || !showsTheHolder(*costs.table, each->stack)))
                     continue;
                 const double share = role == Role::Waits
                                          ? hold.causedIn(each->range)
