@@ -1,7 +1,5 @@
 #include "tests/support/Programs.h"
 
-#include "core/base/Installation.h"
-
 #include <QCoreApplication>
 #include <QDir>
 #include <QJsonDocument>
@@ -13,7 +11,7 @@ namespace dwell::test {
 
 QString dwellProgram()
 {
-    return QString::fromStdString(commandLinePath());
+    return QCoreApplication::applicationDirPath() + "/dwell";
 }
 
 QString targetProgram(const QString& name)
