@@ -45,7 +45,8 @@ void WaitTracker::woken(ThreadId thread, Nanos time)
         return;
     if (!waiter.isOpen)
         waiter.unseen += TimeRange{waiter.blockedSince, time}.length();
-    close(thread, time);
+    // If the wake-up was still in the ring at the reading, the stack is of a later wait, and must reach it.
+    close(thread, std::max(time, waiter.readAt));
 }
 
 void WaitTracker::interrupt(TimeRange gap)
@@ -126,6 +127,7 @@ void WaitTracker::read(const PolledProcess& process, Subject& subject, const Pol
             subject.isRefused = false;
         return;
     }
+    waiter.readAt = monotonicNow();
     m_hasReadAny = true;
     if (m_areMappingsFed) {
         m_writer.maps().ensureKnown(process.pid(), now);

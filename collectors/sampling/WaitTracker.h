@@ -39,6 +39,7 @@ private:
         std::optional<Nanos>
             busy; // the time on and waiting for a CPU by then, for a thread without switch records
         Nanos triedAt = -Forever;
+        Nanos readAt = -Forever; // when its last stack had been copied
     };
     struct Subject {
         std::string name;
