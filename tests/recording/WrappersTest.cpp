@@ -176,7 +176,10 @@ private slots:
         QFETCH(User, user);
         DWELL_SKIP_UNLESS_AVAILABLE(user);
         const UserFolder folder{user};
-        checkDuels(folder, folder.record({"--", folder.target("contender"), "kinds"}), 14);
+        // A sample could find the loader binding an unlock, when a tail call has taken the holder off the
+        // stack.
+        checkDuels(folder, folder.record({"-e", "LD_BIND_NOW=1", "--", folder.target("contender"), "kinds"}),
+                   14);
     }
 
     void changesNothing_data()
@@ -265,7 +268,12 @@ private slots:
     void chargesOpenMpLocks()
     {
         const UserFolder folder{User::Ordinary};
-        RECORD_ON_RUNTIME("locks");
+        QFETCH(QString, runtime);
+        const QStringList start = onRuntime(folder, runtime);
+        if (start.isEmpty())
+            QSKIP("not installed");
+        // The holders sleep. A chance sample of an unlock, after a tail call, would rightly lack them.
+        const Outcome outcome = folder.record(QStringList{"--rate", "1"} + start + QStringList{"locks"});
         // libomp keeps the locks of critical sections on the heap.
         checkDuels(folder, outcome, 4, runtime == "libgomp");
     }
